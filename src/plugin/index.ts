@@ -1,0 +1,9 @@
+/** All that a validator, ours or anyone's, may use. */
+
+export { type ErrorKind, LakegateError } from "../errors.ts";
+export type { DataType, Field, Row, Schema } from "../schema/types.ts";
+export type * from "./check.ts";
+export type * from "./dataset.ts";
+export { blocksWrite, ValidationFailedError } from "./rejection.ts";
+export type * from "./report.ts";
+export { PreCommitValidator, type ValidationContext, type Validator } from "./validator.ts";

@@ -1,0 +1,49 @@
+/** What came of a write. Plain JSON throughout. */
+export interface Report {
+  /** `passed`: every check passed and nothing was published, as in a dry run or a batch that changes no row. */
+  readonly outcome: "committed" | "rejected" | "duplicate" | "passed";
+  /** The version that the write made or, if it made none, the one that it was checked against. Null before the first. */
+  readonly version: number | null;
+  /** The attempt's id on the timeline. */
+  readonly instant: string;
+  readonly operation: Operation;
+  readonly rows: RowCounts;
+  readonly checks: readonly CheckResult[];
+  /** Columns that this write adds to the table with inferred types, as DDL. */
+  readonly inferredSchema?: string;
+}
+
+export type Operation = "upsert" | "insert" | "overwrite" | "delete";
+
+export interface RowCounts {
+  readonly input: number;
+  readonly inserted: number;
+  readonly updated: number;
+  readonly deleted: number;
+  /** Input rows that changed nothing: a newer row for the key won, or there was nothing to delete. */
+  readonly skipped: number;
+  readonly dropped: number;
+  readonly quarantined: number;
+}
+
+export interface CheckResult {
+  readonly name: string;
+  /** `error`: the check could not run, which rejects the write as a failure does. */
+  readonly status: "passed" | "warned" | "failed" | "error";
+  readonly expected: JsonValue;
+  readonly actual: JsonValue;
+  /** How many rows broke the check, where that has a meaning. */
+  readonly failedRows: number | null;
+  /** Some of those rows, with sensitive columns masked. */
+  readonly sample: readonly JsonRow[];
+  /** Computed from the batch alone, from a stored answer plus the change, or by reading the table. */
+  readonly evaluation: "batch" | "incremental" | "scan";
+  /** Why it did not pass. Lakegate puts no row values here; a custom validator's own message is kept as thrown. */
+  readonly message?: string;
+}
+
+export type JsonValue = null | boolean | number | string | readonly JsonValue[] | JsonRow;
+
+export interface JsonRow {
+  readonly [column: string]: JsonValue;
+}

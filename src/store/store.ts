@@ -1,0 +1,68 @@
+/** A place that holds one table's files. Paths are relative to its root, with `/` between folders. */
+export interface Store {
+  /** The root as users name it: an absolute folder or a URL. Two stores with one location hold the same files. */
+  readonly location: string;
+
+  /** Resolves to undefined when there is no such file. */
+  get(path: string, options?: GetOptions): Promise<Uint8Array | undefined>;
+  /** Creates or replaces a file, atomically and durably. */
+  put(path: string, bytes: Uint8Array, options?: CallOptions): Promise<void>;
+  /**
+   * Creates a file, atomically and durably, unless it exists. Of any number of racing calls exactly one resolves to
+   * true. False, or an error, can also follow a put of our own whose answer was lost: read the file to tell.
+   */
+  putIfAbsent(path: string, bytes: Uint8Array, options?: CallOptions): Promise<boolean>;
+  /** The files directly in a folder (`""` is the root), sorted by path. A missing folder is empty. */
+  list(folder: string, options?: ListOptions): Promise<StoredFile[]>;
+  /** Missing files are not an error. */
+  delete(paths: readonly string[], options?: CallOptions): Promise<void>;
+
+  /** A local folder, which may not exist yet, under which writers prepare files that `upload` takes over cheaply. */
+  stagingRoot(): Promise<string>;
+  /** Durably stores prepared local files under fresh names. The local files stay, and must not change afterwards. */
+  upload(files: readonly Upload[], options?: CallOptions): Promise<void>;
+  /** Local paths, in the same order, at which an engine can read immutable Parquet files. */
+  localize(files: readonly SizedPath[], options?: LocalizeOptions): Promise<LocalFiles>;
+}
+
+export interface CallOptions {
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface GetOptions extends CallOptions {
+  /** Bytes `start` up to, not including, `end`. */
+  readonly range?: { readonly start: number; readonly end: number };
+}
+
+export interface ListOptions extends CallOptions {
+  /** Only paths that sort after this one. */
+  readonly startAfter?: string;
+  /** Include the files of subfolders. */
+  readonly recursive?: boolean;
+}
+
+export interface LocalizeOptions extends CallOptions {
+  /** The top-level Parquet columns that will be read; a remote store may fetch no others. Absent means all. */
+  readonly columns?: readonly string[] | undefined;
+}
+
+export interface LocalFiles {
+  readonly paths: readonly string[];
+  /** Until this is called, a cache keeps the files. */
+  release(): Promise<void>;
+}
+
+export interface SizedPath {
+  readonly path: string;
+  readonly size: number;
+}
+
+export interface StoredFile extends SizedPath {
+  /** Milliseconds since 1970. */
+  readonly modified: number;
+}
+
+export interface Upload {
+  readonly localPath: string;
+  readonly path: string;
+}

@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { testTimeout: 120_000, hookTimeout: 120_000, env: { AWS_EC2_METADATA_DISABLED: "true" } };
+
+export default defineConfig({
+  test: {
+    projects: [
+      // Needs only Node.
+      { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/peers/**"] } },
+      // Drives other programs: Delta readers, Spark, an S3 server.
+      { test: { ...shared, name: "peers", include: ["test/peers/**/*.test.ts"] } },
+    ],
+  },
+});
