@@ -1,0 +1,89 @@
+import type { PreCommitValidator, Validator } from "../plugin/index.ts";
+import type { Schema } from "../schema/types.ts";
+
+/** What a table is. Fixed at creation, except for the validators and sensitive columns, which `setContract` changes. */
+export interface TableDefinition {
+  /** The default is the name of the table's folder. */
+  readonly name?: string | undefined;
+  /** Spark DDL, such as `id bigint not null, name string`. The default is to infer it from the first accepted write. */
+  readonly schema?: string | Schema | undefined;
+  /** The columns that identify a row. Dots reach into structs. */
+  readonly key?: string | readonly string[] | undefined;
+  /** Where a key is unique. The default is `table`, so a row whose partition value changes moves. */
+  readonly keyScope?: "table" | "partition" | undefined;
+  /** Of two rows with one key, the one with the higher value here wins. Ties go to the later row. */
+  readonly ordering?: string | readonly string[] | undefined;
+  readonly partitionBy?: string | readonly string[] | undefined;
+  /** The default is `merge-on-read` (deletion vectors) for a table with a key, else `copy-on-write`. */
+  readonly tableType?: "merge-on-read" | "copy-on-write" | undefined;
+  /** Other engines can read a guarded table but refuse to write to it. The default is true. */
+  readonly guarded?: boolean | undefined;
+  /** Columns whose values are masked in every sample. */
+  readonly sensitive?: string | readonly string[] | undefined;
+  /** Stored in a new table. On an existing one they run for this writer, beside the stored checks. */
+  readonly validators?: readonly Validator[] | undefined;
+}
+
+export interface TableOptions extends TableDefinition {
+  /** Code for checks that the table stores by name. Unlike `validators`, these add no check of their own. */
+  readonly available?: readonly PreCommitValidator[] | undefined;
+  /** The key scope for a table that this call creates. Unlike `keyScope`, it is not compared with an existing one's. */
+  readonly defaultKeyScope?: "table" | "partition" | undefined;
+  /** This writer's settings, which custom validators receive. They are never stored. */
+  readonly settings?: Readonly<Record<string, string>> | undefined;
+  /** Defaults for `write` and the other verbs. */
+  readonly write?: WriteDefaults | undefined;
+  /** Check every write, but store nothing at all. */
+  readonly dryRun?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface WriteOptions {
+  /** Add columns, and fields of structs, that the table lacks. Without it they are an error. */
+  readonly mergeSchema?: boolean | undefined;
+  /**
+   * For `upsert`. With `true`, a null or missing value keeps the stored one. With a list, only those columns of a stored
+   * row change, and a null clears them.
+   */
+  readonly partial?: boolean | readonly string[] | undefined;
+  /** For `insert`: what to do with a row whose key is already stored. The default is `fail`. */
+  readonly onDuplicate?: "fail" | "skip" | undefined;
+  /** For `overwrite`: the whole table (the default), or only the partitions that the batch has rows for. */
+  readonly replace?: "table" | "partitions" | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface WriteDefaults extends Pick<WriteOptions, "mergeSchema" | "partial" | "onDuplicate" | "replace"> {
+  /** What `write` does. The default is `upsert` for a table with a key, else `insert`. */
+  readonly operation?: "upsert" | "insert" | "overwrite" | "delete" | undefined;
+}
+
+export interface Progress {
+  readonly step: "reading" | "merging" | "writing" | "checking" | "publishing";
+  /** The number of input rows, once they have been read. */
+  readonly rows?: number | undefined;
+}
+
+export interface ContractChange {
+  /** Checks to add. One with the name of a stored check takes its place. */
+  readonly validators?: readonly Validator[] | undefined;
+  /** Names of stored checks to remove. */
+  readonly remove?: readonly string[] | undefined;
+  /** Remove every stored check that `validators` does not give again. */
+  readonly replace?: boolean | undefined;
+  /** The new list of sensitive columns. */
+  readonly sensitive?: readonly string[] | undefined;
+  /** `false` lets other engines write to the table, unchecked. */
+  readonly guarded?: boolean | undefined;
+  /** Do not run the added checks on the stored rows. The timeline records this. */
+  readonly fromNowOn?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface SnapshotOptions {
+  readonly version?: number | undefined;
+  /** The table as it was at this time: a Date, or ISO 8601 text, in UTC unless it has an offset. */
+  readonly asOf?: Date | string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
