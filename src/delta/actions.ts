@@ -1,0 +1,207 @@
+/** The lines of a Delta commit, under Delta's own field names. Fields that we do not know are carried along. */
+
+import { isInteger, isSafeNumber, parse, stringify } from "lossless-json";
+import { LakegateError } from "../errors.ts";
+
+export { commitPath, fileKey, LOG_FOLDER, storePath } from "./paths.ts";
+
+/** Where to find the positions of a data file's deleted rows. */
+export interface DeletionVector {
+  /** `u`: a file named by a UUID. `p`: an absolute path. `i`: inline. */
+  readonly storageType: "u" | "p" | "i";
+  readonly pathOrInlineDv: string;
+  readonly offset?: number | undefined;
+  readonly sizeInBytes: number;
+  readonly cardinality: number;
+}
+
+export type PartitionValues = Readonly<Record<string, string | null>>;
+
+export interface AddFile {
+  /** URI-encoded, and possibly absolute: see `storePath`. */
+  readonly path: string;
+  readonly partitionValues: PartitionValues;
+  readonly size: number;
+  readonly modificationTime: number;
+  readonly dataChange: boolean;
+  /** JSON whose numbers can pass 2^53. */
+  readonly stats?: string | undefined;
+  readonly tags?: Readonly<Record<string, string | null>> | undefined;
+  readonly deletionVector?: DeletionVector | undefined;
+  readonly baseRowId?: number | undefined;
+  readonly defaultRowCommitVersion?: number | undefined;
+  readonly clusteringProvider?: string | undefined;
+}
+
+export interface RemoveFile {
+  readonly path: string;
+  readonly deletionTimestamp?: number | undefined;
+  readonly dataChange: boolean;
+  readonly extendedFileMetadata?: boolean | undefined;
+  readonly partitionValues?: PartitionValues | undefined;
+  readonly size?: number | undefined;
+  readonly deletionVector?: DeletionVector | undefined;
+  readonly baseRowId?: number | undefined;
+  readonly defaultRowCommitVersion?: number | undefined;
+}
+
+export interface Metadata {
+  readonly id: string;
+  readonly name?: string | undefined;
+  readonly description?: string | undefined;
+  readonly format: { readonly provider: string; readonly options?: Readonly<Record<string, string>> };
+  readonly schemaString: string;
+  readonly partitionColumns: readonly string[];
+  readonly configuration: Readonly<Record<string, string>>;
+  readonly createdTime?: number | undefined;
+}
+
+export interface Protocol {
+  readonly minReaderVersion: number;
+  readonly minWriterVersion: number;
+  readonly readerFeatures?: readonly string[] | undefined;
+  readonly writerFeatures?: readonly string[] | undefined;
+}
+
+export interface Txn {
+  readonly appId: string;
+  /** A bigint only past 2^53. */
+  readonly version: number | bigint;
+  readonly lastUpdated?: number | undefined;
+}
+
+/** Free-form: another writer may have put any JSON under any name. */
+export type CommitInfo = Readonly<Record<string, unknown>>;
+
+export interface DomainMetadata {
+  readonly domain: string;
+  readonly configuration: string;
+  readonly removed: boolean;
+}
+
+export interface ChangeFile {
+  readonly path: string;
+  readonly partitionValues: PartitionValues;
+  readonly size: number;
+  readonly dataChange: boolean;
+}
+
+export type Action =
+  | { readonly add: AddFile }
+  | { readonly remove: RemoveFile }
+  | { readonly metaData: Metadata }
+  | { readonly protocol: Protocol }
+  | { readonly txn: Txn }
+  | { readonly commitInfo: CommitInfo }
+  | { readonly domainMetadata: DomainMetadata }
+  | { readonly cdc: ChangeFile };
+
+export type JsonObject = Record<string, unknown>;
+
+/** For each kind of action, the fields that replay relies on, with their types. */
+const REQUIRED_FIELDS: ReadonlyMap<string, readonly (readonly [string, string])[]> = new Map(
+  Object.entries({
+    add: { path: "string", size: "number" },
+    remove: { path: "string" },
+    metaData: { id: "string" },
+    protocol: { minReaderVersion: "number", minWriterVersion: "number" },
+    txn: { appId: "string" },
+    commitInfo: {},
+    domainMetadata: { domain: "string" },
+    cdc: { path: "string" },
+  }).map(([kind, fields]) => [kind, Object.entries<string>(fields)]),
+);
+
+export function encodeCommit(actions: readonly Action[]): Uint8Array {
+  const lines = actions.map((action) => (mayHoldLongs(action) ? stringify(action) : JSON.stringify(action)));
+  return Buffer.from(`${lines.join("\n")}\n`);
+}
+
+/** Unknown actions are left out. `source` names the file in errors. */
+export function decodeCommit(bytes: Uint8Array, source = "A commit"): Action[] {
+  const records = decodeRecords(bytes, source);
+  // An empty file is what a crash leaves of a commit that was never synced.
+  if (records.length === 0) throw damagedLog(source, "it is empty");
+  return records.flatMap((record) => actionsOf(record, source));
+}
+
+/** The lines of a JSON log file. */
+export function decodeRecords(bytes: Uint8Array, source: string): JsonObject[] {
+  const records: JsonObject[] = [];
+  for (const [index, line] of new TextDecoder().decode(bytes).split("\n").entries()) {
+    if (line.trim() === "") continue;
+    const record = parseLine(line);
+    if (!record) throw damagedLog(source, `line ${index + 1} is not a JSON object`);
+    records.push(record);
+  }
+  return records;
+}
+
+/** The actions in one line of a commit, or one row of a checkpoint. */
+export function actionsOf(record: JsonObject, source: string): Action[] {
+  const actions: Action[] = [];
+  for (const kind in record) {
+    const required = REQUIRED_FIELDS.get(kind);
+    const body = record[kind];
+    if (!required || !isObject(body)) continue;
+    const lacking = required.find(([name, type]) => typeof body[name] !== type);
+    if (lacking) throw damagedLog(source, `one of its ${kind} actions has no ${lacking[0]}`);
+    actions.push({ [kind]: kind === "commitInfo" ? body : normalize(kind, body) } as unknown as Action);
+  }
+  return actions;
+}
+
+/** The action that takes a file out of the table. */
+export function removalOf(add: AddFile, deletionTimestamp: number, dataChange: boolean): RemoveFile {
+  const { path, partitionValues, size, deletionVector } = add;
+  const removal = { path, deletionTimestamp, dataChange, extendedFileMetadata: true, partitionValues, size };
+  return deletionVector ? { ...removal, deletionVector } : removal;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function damagedLog(source: string, problem: string, cause?: unknown): LakegateError {
+  return new LakegateError("corrupt", `${source} is damaged: ${problem}. Restore it from a backup.`, { cause });
+}
+
+function parseLine(line: string): JsonObject | undefined {
+  try {
+    const record: unknown = JSON.parse(line);
+    if (!isObject(record)) return undefined;
+    // The exact parser is several times slower, so it sees only the rare lines that need it.
+    return mayHoldLongs(record) && /\d{16}/.test(line) ? (parse(line, null, exactNumber) as JsonObject) : record;
+  } catch {
+    return undefined;
+  }
+}
+
+function mayHoldLongs(action: object): boolean {
+  return "txn" in action || "commitInfo" in action;
+}
+
+function exactNumber(text: string): number | bigint {
+  return isInteger(text) && !isSafeNumber(text) ? BigInt(text) : Number(text);
+}
+
+/** Null means absent, and an absent collection is an empty one. */
+function normalize(kind: string, body: JsonObject): JsonObject {
+  const fields = withoutNulls(body);
+  if (isObject(fields.deletionVector)) fields.deletionVector = withoutNulls(fields.deletionVector);
+  if (kind === "add") fields.partitionValues ??= {};
+  if (kind === "metaData") {
+    fields.partitionColumns ??= [];
+    fields.configuration = isObject(fields.configuration) ? withoutNulls(fields.configuration) : {};
+  }
+  return fields;
+}
+
+function withoutNulls(object: JsonObject): JsonObject {
+  for (const name in object) {
+    if (object[name] === null || object[name] === undefined) {
+      return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null && value !== undefined));
+    }
+  }
+  return object;
+}

@@ -1,0 +1,26 @@
+/**
+ * Maps with at most `limit` calls under way, keeping the order. After a failure it starts no more, and waits for those
+ * under way before it throws, so that the caller can clean up with nothing still running.
+ */
+export async function mapConcurrently<Item, Result>(
+  items: readonly Item[],
+  limit: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const failures: unknown[] = [];
+  const queue = items.entries();
+  const drain = async (): Promise<void> => {
+    for (const [index, item] of queue) {
+      if (failures.length > 0) return;
+      try {
+        results[index] = await work(item);
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, drain));
+  if (failures.length > 0) throw failures[0];
+  return results;
+}

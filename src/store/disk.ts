@@ -1,0 +1,61 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { LakegateError, messageOf } from "../errors.ts";
+
+/** Files worked on at once: enough to keep a disk busy, and far below any limit on open files. */
+export const DISK_CONCURRENCY = 16;
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+/** Resolves to undefined in place of failing on a file that is not there. */
+export async function unlessMissing<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+export async function withFile<Result>(
+  path: string,
+  flags: string,
+  use: (file: FileHandle) => Promise<Result>,
+): Promise<Result> {
+  const file = await open(path, flags);
+  try {
+    return await use(file);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Makes a file's bytes survive a power cut. */
+export function syncFile(path: string): Promise<void> {
+  return withFile(path, process.platform === "win32" ? "r+" : "r", (file) => file.sync());
+}
+
+/** Makes a folder's names survive a power cut. Windows has no such call. */
+export async function syncFolder(path: string): Promise<void> {
+  if (process.platform !== "win32") await syncFile(path);
+}
+
+/** Runs file system calls, and words their failure as "Could not <action>". */
+export async function onDisk<Result>(action: string, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    throw new LakegateError("system", `Could not ${action}: ${messageOf(error)}.${remedyFor(error)}`, { cause: error });
+  }
+}
+
+function remedyFor(error: Error & { syscall: unknown }): string {
+  if (hasCode(error, "ENOSPC", "EDQUOT")) return " Free some space and try again.";
+  if (error.syscall === "link" && hasCode(error, "EPERM", "ENOTSUP", "ENOSYS", "EXDEV")) {
+    return " Keep the whole table on one file system that has hard links.";
+  }
+  if (hasCode(error, "EACCES", "EPERM", "EROFS")) return " Check the folder's permissions.";
+  return hasCode(error, "ENOTDIR", "EEXIST") ? " Check that the table's location is a folder." : "";
+}

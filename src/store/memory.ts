@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { LakegateError } from "../errors.ts";
+import { mapConcurrently } from "./concurrency.ts";
+import { DISK_CONCURRENCY, onDisk } from "./disk.ts";
+import { byPath, checkPath, folderPrefix, isListed } from "./paths.ts";
+import { scratchFolder } from "./scratch.ts";
+import type {
+  CallOptions,
+  GetOptions,
+  ListOptions,
+  LocalFiles,
+  LocalizeOptions,
+  SizedPath,
+  Store,
+  StoredFile,
+  Upload,
+} from "./store.ts";
+
+/** A table that lasts as long as this object. Engines read copies of its files from a private temporary folder. */
+export class MemoryStore implements Store {
+  readonly #id = randomUUID();
+  readonly location: string = `memory://${this.#id}/table`;
+  readonly #files = new Map<string, { readonly bytes: Uint8Array; readonly modified: number }>();
+  readonly #now: () => number;
+
+  /** `now` gives the modification times of files. */
+  constructor(now: () => number = Date.now) {
+    this.#now = now;
+  }
+
+  async get(path: string, { range, signal }: GetOptions = {}): Promise<Uint8Array | undefined> {
+    signal?.throwIfAborted();
+    return this.#files.get(checkPath(path))?.bytes.slice(range?.start, range?.end);
+  }
+
+  async put(path: string, bytes: Uint8Array, { signal }: CallOptions = {}): Promise<void> {
+    signal?.throwIfAborted();
+    this.#set(path, bytes);
+  }
+
+  async putIfAbsent(path: string, bytes: Uint8Array, { signal }: CallOptions = {}): Promise<boolean> {
+    signal?.throwIfAborted();
+    if (this.#files.has(path)) return false;
+    this.#set(path, bytes);
+    return true;
+  }
+
+  async list(folder: string, options: ListOptions = {}): Promise<StoredFile[]> {
+    options.signal?.throwIfAborted();
+    const prefix = folderPrefix(folder);
+    return [...this.#files]
+      .filter(([path]) => isListed(path, prefix, options))
+      .map(([path, { bytes, modified }]) => ({ path, size: bytes.length, modified }))
+      .sort(byPath);
+  }
+
+  async delete(paths: readonly string[], { signal }: CallOptions = {}): Promise<void> {
+    signal?.throwIfAborted();
+    for (const path of paths.map(checkPath)) this.#files.delete(path);
+  }
+
+  async stagingRoot(): Promise<string> {
+    return join(scratchFolder(), this.#id);
+  }
+
+  async upload(files: readonly Upload[], { signal }: CallOptions = {}): Promise<void> {
+    for (const { localPath, path } of files) {
+      signal?.throwIfAborted();
+      this.#set(path, await onDisk(`read ${localPath}`, () => readFile(localPath)));
+    }
+  }
+
+  async localize(files: readonly SizedPath[], { signal }: LocalizeOptions = {}): Promise<LocalFiles> {
+    signal?.throwIfAborted();
+    const folder = join(scratchFolder(), randomUUID());
+    const copies = files.map(({ path }, index) => {
+      const file = this.#files.get(checkPath(path));
+      if (!file) throw new LakegateError("corrupt", `The data file ${path} is missing from ${this.location}.`);
+      return { localPath: join(folder, `${index}.parquet`), bytes: file.bytes };
+    });
+    await onDisk(`copy files to ${folder}`, async () => {
+      await mkdir(folder, { recursive: true });
+      await mapConcurrently(copies, DISK_CONCURRENCY, ({ localPath, bytes }) => writeFile(localPath, bytes));
+    });
+    return {
+      paths: copies.map(({ localPath }) => localPath),
+      release: () => rm(folder, { recursive: true, force: true }),
+    };
+  }
+
+  #set(path: string, bytes: Uint8Array): void {
+    this.#files.set(checkPath(path), { bytes: new Uint8Array(bytes), modified: this.#now() });
+  }
+}

@@ -1,0 +1,27 @@
+import { LakegateError } from "../errors.ts";
+import type { ListOptions, StoredFile } from "./store.ts";
+
+/** An empty, `.` or `..` segment, or a character that some file system would take for something else. */
+const UNSAFE = process.platform === "win32" ? /(^|\/)\.{0,2}(\/|$)|[\0\\:]/ : /(^|\/)\.{0,2}(\/|$)|\0/;
+
+/** Returns the path if it names something below a store's root. */
+export function checkPath(path: string): string {
+  if (UNSAFE.test(path)) {
+    throw new LakegateError("invalid", `${JSON.stringify(path)} is not a relative path inside the table's folder.`);
+  }
+  return path;
+}
+
+/** What the paths in a folder start with. */
+export function folderPrefix(folder: string): string {
+  return folder === "" ? "" : `${checkPath(folder)}/`;
+}
+
+/** Whether a listing of the folder with this prefix includes a file. */
+export function isListed(path: string, prefix: string, { startAfter = "", recursive }: ListOptions): boolean {
+  return path.startsWith(prefix) && path > startAfter && (recursive === true || !path.includes("/", prefix.length));
+}
+
+export function byPath(left: StoredFile, right: StoredFile): number {
+  return left.path < right.path ? -1 : 1;
+}
