@@ -16,9 +16,11 @@ export type Origin =
 
 /** How dates and numbers are spelt in text, where the text alone cannot say. */
 export interface Spelling {
-  /** The order of day, month and year in dates such as 01/02/2026. */
-  readonly dateOrder?: "dmy" | "mdy" | "ymd" | undefined;
+  /** The order of day and month in dates such as 01/02/2026. */
+  readonly dateOrder?: "dmy" | "mdy" | undefined;
   readonly decimalSeparator?: "." | "," | undefined;
+  /** The file looks as if it came from a place where 1.234 means 1234. */
+  readonly pointMayGroup?: boolean | undefined;
 }
 
 /** A run of input rows that share their columns, before they are conformed to a table's schema. */
