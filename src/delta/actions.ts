@@ -100,7 +100,7 @@ export type JsonObject = Record<string, unknown>;
 
 /** For each kind of action, the fields that replay relies on, with their types. */
 const REQUIRED_FIELDS: ReadonlyMap<string, readonly (readonly [string, string])[]> = new Map(
-  Object.entries({
+  Object.entries<Record<string, string>>({
     add: { path: "string", size: "number" },
     remove: { path: "string" },
     metaData: { id: "string" },
@@ -109,7 +109,7 @@ const REQUIRED_FIELDS: ReadonlyMap<string, readonly (readonly [string, string])[
     commitInfo: {},
     domainMetadata: { domain: "string" },
     cdc: { path: "string" },
-  }).map(([kind, fields]) => [kind, Object.entries<string>(fields)]),
+  }).map(([kind, fields]) => [kind, Object.entries(fields)]),
 );
 
 export function encodeCommit(actions: readonly Action[]): Uint8Array {

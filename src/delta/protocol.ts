@@ -39,6 +39,8 @@ const WRITABLE: ReadonlySet<string> = new Set([
   "invariants",
   "checkConstraints",
   "domainMetadata",
+  // Our data files always hold their partition columns.
+  "materializePartitionColumns",
   GUARD_FEATURE,
 ]);
 

@@ -1,0 +1,63 @@
+/** Reading checkpoints: classic, multi-part, and v2 with or without sidecars. */
+
+import { LakegateError, messageOf } from "../../errors.ts";
+import { mapConcurrently } from "../../store/concurrency.ts";
+import type { Store } from "../../store/store.ts";
+import { type Action, actionsOf, damagedLog, decodeRecords, isObject, LOG_FOLDER, storePath } from "../actions.ts";
+import type { Checkpoint } from "../listing.ts";
+import { Replay } from "../snapshot.ts";
+import { readParquetRecords } from "./parquet-records.ts";
+
+const PARTS_AT_ONCE = 4;
+
+/** A checkpoint that is gone or cannot be decoded. The log may still be readable without it. */
+export class UnreadableCheckpoint extends LakegateError {}
+
+interface Part {
+  readonly actions: Action[];
+  readonly sidecars: string[];
+}
+
+/** A replay that stands at the checkpoint's version. */
+export async function readCheckpoint(
+  store: Store,
+  { paths }: Checkpoint,
+  signal: AbortSignal | undefined,
+): Promise<Replay> {
+  const readAll = (all: readonly string[]): Promise<Part[]> =>
+    mapConcurrently(all, PARTS_AT_ONCE, (path) => readPart(store, path, signal));
+  const parts = await readAll(paths);
+  const sidecars = await readAll(parts.flatMap((part) => part.sidecars));
+  const actions = [...parts, ...sidecars].flatMap((part) => part.actions);
+
+  // Not a reason to fall back: other engines would believe this checkpoint, and see a different table from ours.
+  for (const kind of ["protocol", "metaData"]) {
+    if (!actions.some((action) => kind in action))
+      throw damagedLog(`${store.location}/${paths[0]}`, `it has no ${kind}`);
+  }
+  const replay = new Replay();
+  replay.apply(actions);
+  return replay;
+}
+
+async function readPart(store: Store, path: string, signal: AbortSignal | undefined): Promise<Part> {
+  const source = `${store.location}/${path}`;
+  const bytes = await store.get(path, { signal });
+  if (!bytes) throw new UnreadableCheckpoint("corrupt", damagedLog(source, "it is missing").message);
+  try {
+    const records = path.endsWith(".json") ? decodeRecords(bytes, source) : await readParquetRecords(bytes);
+    if (records.length === 0 && path.endsWith(".json")) throw damagedLog(source, "it is empty");
+    return {
+      actions: records.flatMap((record) => actionsOf(record, source)),
+      sidecars: records.flatMap(({ sidecar }) => (isObject(sidecar) ? [sidecarPath(String(sidecar.path), store)] : [])),
+    };
+  } catch (error) {
+    const { message } = error instanceof LakegateError ? error : damagedLog(source, messageOf(error));
+    throw new UnreadableCheckpoint("corrupt", message, { cause: error });
+  }
+}
+
+/** Sidecars are always in one folder, however their paths are written. */
+function sidecarPath(logPath: string, store: Store): string {
+  return `${LOG_FOLDER}/_sidecars/${storePath(logPath.slice(logPath.lastIndexOf("/") + 1), store.location)}`;
+}

@@ -1,0 +1,126 @@
+/** Building a snapshot from the files of a log. */
+
+import { LakegateError } from "../errors.ts";
+import { mapConcurrently } from "../store/concurrency.ts";
+import type { Store } from "../store/store.ts";
+import { type Action, commitPath, damagedLog, decodeCommit } from "./actions.ts";
+import { hintedCheckpoint, type Listing, listLog } from "./listing.ts";
+import { assertReadable } from "./protocol.ts";
+import { Replay, type Snapshot } from "./snapshot.ts";
+
+/** Commits fetched at once, and so held in memory at once. */
+const COMMITS_AT_ONCE = 32;
+
+export interface Commit {
+  readonly bytes: Uint8Array;
+  readonly actions: Action[];
+}
+
+export interface Loaded {
+  readonly snapshot: Snapshot;
+  /** The commit file of the snapshot's version, unless only a checkpoint is left of it. */
+  readonly commit: Commit | undefined;
+}
+
+export interface LoadOptions {
+  /** The default is the newest. */
+  readonly version?: number | undefined;
+  /** An earlier snapshot to go on from, unless a checkpoint is closer. */
+  readonly base?: Snapshot | undefined;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** The log changed while it was read, or has a hole. */
+class MissingCommit extends LakegateError {}
+
+export async function readCommit(
+  store: Store,
+  version: number,
+  signal: AbortSignal | undefined,
+): Promise<Commit | undefined> {
+  const path = commitPath(version);
+  const bytes = await store.get(path, { signal });
+  return bytes && { bytes, actions: decodeCommit(bytes, `${store.location}/${path}`) };
+}
+
+/** Ends a replay. The protocol is checked first, so that a refusal names the feature and not one of its symptoms. */
+export function finishReplay(replay: Replay, version: number, commit: Commit | undefined): Loaded {
+  if (replay.protocol) assertReadable({ protocol: replay.protocol });
+  return { snapshot: replay.finish(version, commit?.actions ?? []), commit };
+}
+
+/** Resolves to undefined when there is no table. */
+export async function loadSnapshot(store: Store, options: LoadOptions): Promise<Loaded | undefined> {
+  const { version, base, signal } = options;
+  const hint = base?.version ?? (await hintedCheckpoint(store, signal));
+  const from = version !== undefined && version < hint ? 0 : hint;
+  try {
+    const loaded = await loadFrom(store, await listLog(store, from, signal), options);
+    if (loaded || from === 0) return loaded;
+  } catch (error) {
+    if (!(error instanceof MissingCommit)) throw error;
+  }
+  // The hint was wrong, its checkpoint is damaged, or a cleanup got in the way: look at the whole log, as it is now.
+  return loadFrom(store, await listLog(store, 0, signal), options);
+}
+
+async function loadFrom(store: Store, listing: Listing, options: LoadOptions): Promise<Loaded | undefined> {
+  const { base, signal } = options;
+  const newest = Math.max(listing.commits.at(-1)?.version ?? -1, listing.checkpoints.at(-1)?.version ?? -1);
+  if (newest < 0) return undefined;
+  const version = options.version ?? newest;
+  if (version > newest) {
+    throw new MissingCommit("not-found", `${store.location} has no version ${version}. Its newest is ${newest}.`);
+  }
+
+  let damage: LakegateError | undefined;
+  for (const checkpoint of listing.checkpoints.toReversed()) {
+    if (checkpoint.version > version || checkpoint.version <= (base?.version ?? -1)) continue;
+    const { readCheckpoint, UnreadableCheckpoint } = await import("./checkpoint/read.ts");
+    try {
+      const replay = await readCheckpoint(store, checkpoint, signal);
+      return await replayCommits(store, replay, checkpoint.version + 1, version, signal);
+    } catch (error) {
+      if (!(error instanceof UnreadableCheckpoint)) throw error;
+      damage ??= error;
+    }
+  }
+
+  const oldest = listing.commits[0]?.version;
+  if (base || oldest === 0) return replayCommits(store, new Replay(base), (base?.version ?? -1) + 1, version, signal);
+  if (damage) throw new MissingCommit("corrupt", damage.message, { cause: damage.cause });
+  const kept = listing.checkpoints[0]?.version;
+  if (kept === undefined) throw missingCommit(store, 0);
+  throw new MissingCommit(
+    "not-found",
+    `Version ${version} of ${store.location} has been cleaned out of its log. The oldest that can be read is ${kept}.`,
+  );
+}
+
+/** Commits are fetched by name, not from the listing, which can miss one that was made while it ran. */
+async function replayCommits(
+  store: Store,
+  replay: Replay,
+  first: number,
+  last: number,
+  signal: AbortSignal | undefined,
+): Promise<Loaded> {
+  let commit = first > last ? await readCommit(store, last, signal) : undefined;
+  for (let start = first; start <= last; start += COMMITS_AT_ONCE) {
+    const versions = Array.from({ length: Math.min(COMMITS_AT_ONCE, last - start + 1) }, (_, index) => start + index);
+    const commits = await mapConcurrently(versions, COMMITS_AT_ONCE, async (version) => {
+      const found = await readCommit(store, version, signal);
+      if (!found) throw missingCommit(store, version);
+      return found;
+    });
+    for (commit of commits) replay.apply(commit.actions);
+  }
+  return finishReplay(replay, last, commit);
+}
+
+function missingCommit(store: Store, version: number): MissingCommit {
+  return new MissingCommit(
+    "corrupt",
+    damagedLog(`The log of ${store.location}`, `version ${version} is missing`).message,
+  );
+}

@@ -1,0 +1,25 @@
+import type { Metadata } from "./actions.ts";
+
+const DAY = 86_400_000;
+const UNITS: ReadonlyMap<string, number> = new Map([
+  ["week", 7 * DAY],
+  ["day", DAY],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+  ["second", 1000],
+  ["millisecond", 1],
+]);
+
+/** How long, in milliseconds, a removed file must be kept. Forever if the table's setting cannot be understood. */
+export function deletedFileRetention({ configuration }: Metadata): number {
+  const interval = configuration["delta.deletedFileRetentionDuration"] ?? "interval 7 days";
+  const words = interval.toLowerCase().replace("interval", "").trim().split(/\s+/);
+  let total = 0;
+  for (let index = 0; index < words.length; index += 2) {
+    const [count = "", unit = ""] = words.slice(index);
+    const length = UNITS.get(unit.replace(/s$/, ""));
+    if (length === undefined || !/^\d+$/.test(count)) return Number.POSITIVE_INFINITY;
+    total += Number(count) * length;
+  }
+  return total;
+}
