@@ -1,0 +1,146 @@
+/** The live rows of a Delta table, as one DuckDB statement. */
+
+import { type AddFile, storePath } from "../delta/actions.ts";
+import { mappingMode, physicalName } from "../delta/column-mapping.ts";
+import { readDeletedRows, VECTOR_CONCURRENCY } from "../delta/deletion-vector.ts";
+import { partitionValue } from "../delta/partition-values.ts";
+import { mayMatch } from "../delta/skipping.ts";
+import type { TableState } from "../delta/snapshot.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import type { Need, SourceRelation } from "../engine/relation.ts";
+import { type Field, field, type Schema } from "../schema/types.ts";
+import { duckdbType, quoteName, quoteText } from "../sql/duckdb/text.ts";
+import { mapConcurrently } from "../store/concurrency.ts";
+import type { Store } from "../store/store.ts";
+import { columnReader } from "./delta-scan-columns.ts";
+import { holdMasks, isMasked } from "./delta-scan-masks.ts";
+
+/** The index in `table.files` of the file that holds a row. */
+export const FILE = "__lakegate_file";
+/** A row's place in its file, from 0, deleted rows counted. */
+export const POSITION = "__lakegate_position";
+
+export interface ScanOptions {
+  /** Adds the columns `FILE` and `POSITION`. */
+  readonly positions?: boolean | undefined;
+  /** Local paths, by store path, of data and deletion-vector files that are staged and not in the store yet. */
+  readonly local?: ReadonlyMap<string, string> | undefined;
+  /** Gives just these positions of these members of `table.files`, whether or not they have been deleted. */
+  readonly only?: ReadonlyMap<AddFile, Uint32Array> | undefined;
+}
+
+const POSITION_COLUMNS: Schema = [
+  { ...field(FILE, "integer"), nullable: false },
+  { ...field(POSITION, "long"), nullable: false },
+];
+/** SQL needs a column even when the query only counts rows. */
+const PLACEHOLDER = field("__lakegate_none", "void");
+
+export function scanTable(store: Store, table: TableState, options: ScanOptions = {}): SourceRelation {
+  const schema = options.positions ? [...table.schema, ...POSITION_COLUMNS] : table.schema;
+  return {
+    kind: "source",
+    schema,
+    select(session, need) {
+      const needed = schema.filter(({ name }) => need.columns?.has(name) ?? true);
+      return new Scan(session, store, table, options, need).select(needed.length > 0 ? needed : [PLACEHOLDER]);
+    },
+  };
+}
+
+class Scan {
+  readonly #session: Session;
+  readonly #store: Store;
+  readonly #table: TableState;
+  readonly #options: ScanOptions;
+  /** The files to read, each with its index in the table. */
+  readonly #files: readonly (readonly [number, AddFile])[];
+
+  constructor(session: Session, store: Store, table: TableState, options: ScanOptions, { filter }: Need) {
+    this.#session = session;
+    this.#store = store;
+    this.#table = table;
+    this.#options = options;
+    const { only } = options;
+    const matches = filter && mayMatch(table, filter);
+    this.#files = [...table.files.entries()].filter(
+      ([, add]) => (!only || only.get(add)?.length) && (!matches || matches(add)),
+    );
+  }
+
+  async select(columns: Schema): Promise<string> {
+    if (this.#files.length === 0) {
+      return `SELECT ${columns.map(({ name, type }) => `NULL::${duckdbType(type)} AS ${quoteName(name)}`).join(", ")} LIMIT 0`;
+    }
+    const stored: Field[] = [];
+    const entries: string[] = [];
+    const outputs = columns.map((column) => {
+      let value = this.#valueFromLog(column);
+      if (value === undefined) {
+        const reader = columnReader(column, `column${stored.length}`, this.#table);
+        stored.push(column);
+        entries.push(reader.entry);
+        value = reader.value;
+      }
+      return `${value} AS ${quoteName(column.name)}`;
+    });
+    const paths = (await this.#localize(stored)).map((path) => quoteText(escapeGlob(path)));
+    if (entries.length === 0) entries.push(`'none': {name: 'none', type: 'INTEGER', default_value: NULL}`);
+    // Without can_have_nan, DuckDB skips row groups by a maximum that leaves NaN out.
+    const settings = `schema = MAP {${entries.join(", ")}}, hive_partitioning = false, can_have_nan = true`;
+    return `SELECT ${outputs.join(", ")} FROM ${await this.#liveRows(`read_parquet([${paths.join(", ")}], ${settings})`)}`;
+  }
+
+  /** SQL for a column that is not read from the files. */
+  #valueFromLog(column: Field): string | undefined {
+    if (column.type.kind === "void") return `NULL::${duckdbType(column.type)}`;
+    if (POSITION_COLUMNS.includes(column)) {
+      if (column.name === POSITION) return "file_row_number";
+      if (this.#files.length === this.#table.files.length) return "file_index::INTEGER";
+      return ofThisFile(`[${this.#files.map(([index]) => index).join(", ")}]`);
+    }
+    if (!this.#table.partitionColumns.includes(column.name)) return undefined;
+    const values = this.#files.map(([, add]) => {
+      const text = partitionValue(add.partitionValues, column, this.#table);
+      if (text === null) return "NULL";
+      return column.type.kind === "binary" ? `encode(${quoteText(text)})` : quoteText(text);
+    });
+    return ofThisFile(`([${values.join(", ")}]::${duckdbType(column.type)}[])`);
+  }
+
+  async #localize(stored: Schema): Promise<string[]> {
+    const { local } = this.#options;
+    const files = this.#files.map(([, add]) => ({ path: storePath(add.path, this.#store.location), size: add.size }));
+    const published = files.filter(({ path }) => !local?.has(path));
+    // When columns go by id, a file may have any names for them.
+    const byId = mappingMode(this.#table) === "id";
+    const columns = byId ? undefined : stored.map((column) => physicalName(column, this.#table));
+    const localized = await this.#store.localize(published, { columns, signal: this.#session.signal });
+    this.#session.onClose(() => localized.release());
+    const copies = localized.paths.values();
+    return files.map(({ path }) => local?.get(path) ?? String(copies.next().value));
+  }
+
+  /** The rest of the statement after FROM, leaving out rows that are deleted or not asked for. */
+  async #liveRows(source: string): Promise<string> {
+    const { only, local } = this.#options;
+    if (!only && !this.#files.some(([, add]) => add.deletionVector)) return source;
+    const files = await mapConcurrently(this.#files, VECTOR_CONCURRENCY, async ([, add]) => ({
+      path: add.path,
+      positions: only?.get(add) ?? (await readDeletedRows(this.#store, add, { local, signal: this.#session.signal })),
+    }));
+    const mask = ofThisFile(await holdMasks(this.#session, files));
+    const rows = `(SELECT *, file_index, file_row_number, ${mask} AS mask FROM ${source})`;
+    return `${rows} WHERE ${only ? "" : "NOT "}${isMasked("mask", "file_row_number")}`;
+  }
+}
+
+/** SQL for the item of a list, with one for each file, that goes with the current row. */
+function ofThisFile(list: string): string {
+  return `${list}[file_index::BIGINT + 1]`;
+}
+
+/** DuckDB takes every path for a pattern. */
+function escapeGlob(path: string): string {
+  return path.replace(/[*?[]/g, "[$&]");
+}

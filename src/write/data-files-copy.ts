@@ -1,0 +1,97 @@
+/** The COPY statement that writes a table's Parquet files, and what DuckDB answers to it. */
+
+import type { DuckDBMapValue, DuckDBMaterializedResult, DuckDBValue } from "@duckdb/node-api";
+import { storable, storedFields, storedValue } from "../dataset/delta-scan-columns.ts";
+import { fieldId, nestedFieldId, physicalName } from "../delta/column-mapping.ts";
+import { partitionFields } from "../delta/partition-values.ts";
+import type { TableShape } from "../delta/snapshot.ts";
+import type { ColumnSummary } from "../delta/stats-encoding.ts";
+import type { DataType, Field, Schema } from "../schema/types.ts";
+import { duckdbType, quoteName, quoteText } from "../sql/duckdb/text.ts";
+
+export interface CopiedFile {
+  readonly localPath: string;
+  readonly rowCount: number;
+  readonly size: number;
+  /** A partition column's value, as text, by its physical name. */
+  partitionText(name: string): string | null;
+  /** By physical names, from the column down. */
+  summary(path: readonly string[]): ColumnSummary | undefined;
+}
+
+/** A file ends at about 1.2 million rows, or at 320 MB before compression, which is near 128 MB on disk. */
+const FILE_SIZE = "ROW_GROUP_SIZE 122880, ROW_GROUP_SIZE_BYTES '32MB', ROW_GROUPS_PER_FILE 10";
+
+export function copyStatement(source: string, table: TableShape, folder: string, prefix: string): string {
+  const columns = storable(table.schema);
+  const stored = storedFields(table.schema, table);
+  const values = stored.map(({ name, type }, index) => {
+    const column = columns[index] as Field;
+    const value = `${quoteName(column.name)}::${duckdbType(column.type)}`;
+    return `${storedValue(`(${value})`, column.type, type)} AS ${quoteName(name)}`;
+  });
+  const options = [
+    "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION V1, RETURN_STATS, WRITE_EMPTY_FILE false",
+    // Other files in the folder stay.
+    `OVERWRITE_OR_IGNORE, FILENAME_PATTERN ${quoteText(`${prefix}-{i}`)}`,
+    FILE_SIZE,
+  ];
+  const ids = fieldIds(stored, table);
+  if (ids.length > 0) options.push(`FIELD_IDS {${ids.join(", ")}}`);
+  const partitionBy = partitionFields(table).map((column) => quoteName(physicalName(column, table)));
+  if (partitionBy.length > 0) {
+    options.push(`PARTITION_BY (${partitionBy.join(", ")}), WRITE_PARTITION_COLUMNS, HIVE_FILE_PATTERN false`);
+  }
+  return `COPY (SELECT ${values.join(", ")} FROM (${source})) TO ${quoteText(folder)} (${options.join(", ")})`;
+}
+
+export function* copiedFiles(result: DuckDBMaterializedResult): Generator<CopiedFile> {
+  for (let index = 0; index < result.chunkCount; index++) {
+    const chunk = result.getChunk(index);
+    for (let row = 0; row < chunk.rowCount; row++) {
+      const [localPath, rowCount, size, _footerSize, statistics, partitionKeys] = chunk.getRowValues(row);
+      const columns = toMap(statistics);
+      const keys = toMap(partitionKeys);
+      yield {
+        localPath: String(localPath),
+        rowCount: Number(rowCount),
+        size: Number(size),
+        partitionText: (name) => keys.get(name) as string | null,
+        summary: (path) => toSummary(columns.get(path.map(quoteName).join("."))),
+      };
+    }
+  }
+}
+
+function toMap(value: DuckDBValue | undefined): Map<DuckDBValue, DuckDBValue> {
+  return new Map((value as DuckDBMapValue | null)?.entries.map(({ key, value }) => [key, value]));
+}
+
+function toSummary(statistics: DuckDBValue | undefined): ColumnSummary | undefined {
+  if (!statistics) return undefined;
+  const facts = toMap(statistics) as Map<string, string>;
+  return {
+    min: facts.get("min"),
+    max: facts.get("max"),
+    nullCount: facts.get("null_count"),
+    hasNaN: facts.get("has_nan") === "true",
+  };
+}
+
+function fieldIds(fields: Schema, table: TableShape): string[] {
+  return fields.flatMap((field) => idEntry(field.name, fieldId(field, table), innerIds(field, field.type, [], table)));
+}
+
+function innerIds(owner: Field, type: DataType, steps: readonly string[], table: TableShape): string[] {
+  const part = (step: string, inner: DataType): string[] =>
+    idEntry(step, nestedFieldId(owner, [...steps, step]), innerIds(owner, inner, [...steps, step], table));
+  if (type.kind === "array") return part("element", type.element);
+  if (type.kind === "map") return [...part("key", type.key), ...part("value", type.value)];
+  return type.kind === "struct" ? fieldIds(type.fields, table) : [];
+}
+
+function idEntry(name: string, id: number | undefined, inner: readonly string[]): string[] {
+  if (inner.length === 0) return id === undefined ? [] : [`${quoteText(name)}: ${id}`];
+  const members = id === undefined ? inner : [`__duckdb_field_id: ${id}`, ...inner];
+  return [`${quoteText(name)}: {${members.join(", ")}}`];
+}

@@ -1,0 +1,76 @@
+/** Rows to Parquet files in a local folder, each with the action that would add it to the table. */
+
+import { basename } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { AddFile } from "../delta/actions.ts";
+import { physicalName } from "../delta/column-mapping.ts";
+import { encodePartitionValue, partitionFields } from "../delta/partition-values.ts";
+import type { TableShape } from "../delta/snapshot.ts";
+import { encodeStats, statsFields } from "../delta/stats-encoding.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import type { Relation } from "../engine/relation.ts";
+import { LakegateError } from "../errors.ts";
+import { quoteName } from "../sql/duckdb/text.ts";
+import { copiedFiles, copyStatement } from "./data-files-copy.ts";
+
+export interface DataFileOptions {
+  /** It may hold other files. After a failure, what was written here is the caller's to remove. */
+  readonly folder: string;
+  /** Files are named `<prefix>-<n>.parquet`. Letters, digits and hyphens, never used before. */
+  readonly prefix: string;
+  /** The number of rows, or any number above it. */
+  readonly rowCount: number;
+  readonly modificationTime: number;
+  readonly dataChange: boolean;
+  /** Columns, or dotted paths into structs, that get statistics even if they are not among the first 32. */
+  readonly statsColumns?: readonly string[] | undefined;
+}
+
+export interface DataFile {
+  readonly add: AddFile;
+  readonly localPath: string;
+}
+
+export const MAX_PARTITIONS_PER_WRITE = 10_000;
+const FILES_BETWEEN_PAUSES = 32;
+
+/** Writes one or more files for each partition. `rows` has the table's columns. Their order in files is not kept. */
+export async function writeDataFiles(
+  session: Session,
+  rows: Relation,
+  table: TableShape,
+  { folder, prefix, rowCount, modificationTime, dataChange, statsColumns = [] }: DataFileOptions,
+): Promise<DataFile[]> {
+  if (rowCount === 0) return [];
+  const source = await session.select(rows);
+  if (rowCount > MAX_PARTITIONS_PER_WRITE) await refuseTooManyPartitions(session, source, table);
+  const result = await session.run(copyStatement(source, table, folder, prefix));
+
+  const partitionBy = partitionFields(table).map((column) => [physicalName(column, table), column] as const);
+  const measured = statsFields(table, statsColumns);
+  const files: DataFile[] = [];
+  for (const file of copiedFiles(result)) {
+    const { localPath, size } = file;
+    const partitionValues = Object.fromEntries(
+      partitionBy.map(([name, column]) => [name, encodePartitionValue(column, file.partitionText(name))]),
+    );
+    const stats = encodeStats(file.rowCount, measured, ({ path }) => file.summary(path));
+    const add = { path: basename(localPath), partitionValues, size, modificationTime, dataChange, stats };
+    if (files.push({ add, localPath }) % FILES_BETWEEN_PAUSES === 0) await setImmediate();
+  }
+  return files;
+}
+
+async function refuseTooManyPartitions(session: Session, source: string, table: TableShape): Promise<void> {
+  const { partitionColumns } = table;
+  if (partitionColumns.length === 0) return;
+  const distinct = `SELECT DISTINCT ${partitionColumns.map(quoteName).join(", ")} FROM (${source})`;
+  const result = await session.run(`SELECT count(*) FROM (${distinct})`);
+  const count = Number(result.getChunk(0).getRowValues(0)[0]);
+  if (count <= MAX_PARTITIONS_PER_WRITE) return;
+  throw new LakegateError(
+    "invalid",
+    `These rows fall in ${count} partitions of ${partitionColumns.join(", ")}, and one write may fill at most ` +
+      `${MAX_PARTITIONS_PER_WRITE}. Partition by something coarser, or write the rows in several batches.`,
+  );
+}
