@@ -32,4 +32,9 @@ export type FileFormat = "csv" | "tsv" | "json" | "jsonl" | "parquet";
 export interface FileOutputOptions extends ReadOptions {
   /** The default follows the file's extension. */
   readonly format?: FileFormat | undefined;
+  /**
+   * In CSV and TSV, text that a spreadsheet would run as a formula gets a leading apostrophe. Set this to write text
+   * unchanged, for a file that a program will read.
+   */
+  readonly rawText?: boolean | undefined;
 }

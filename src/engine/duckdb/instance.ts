@@ -1,10 +1,13 @@
 /** The process's one embedded DuckDB, started on first use. */
 
 import { mkdtempSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import type * as Bindings from "@duckdb/node-bindings";
 import { LakegateError } from "../../errors.ts";
+import { translateError } from "./errors.ts";
 
 export interface EngineOptions {
   /** Such as `"2GiB"`. Work past it spills to disk. The default is half of the memory that the process may use. */
@@ -15,9 +18,13 @@ export interface EngineOptions {
   readonly tempDirectory?: string | undefined;
 }
 
+const MAX_IDLE_CONNECTIONS = 8;
+
+const idle: DuckDBConnection[] = [];
 let options: EngineOptions = {};
 let instance: Promise<DuckDBInstance> | undefined;
 let scratch: string | undefined;
+let loaded: typeof Bindings | undefined;
 
 /** Sets the engine's limits for the whole process. Call it before the first read or write. */
 export function configureEngine(settings: EngineOptions): void {
@@ -33,6 +40,9 @@ export function configureEngine(settings: EngineOptions): void {
       `"${settings.memoryLimit}" is not a memory limit. Write one like 512MB or 2GiB.`,
     );
   }
+  if (settings.threads !== undefined && !(Number.isInteger(settings.threads) && settings.threads > 0)) {
+    throw new LakegateError("invalid", `The engine's threads must be a whole number above 0, not ${settings.threads}.`);
+  }
   options = settings;
 }
 
@@ -46,9 +56,25 @@ export function scratchFolder(): string {
   return scratch;
 }
 
-export async function connect(): Promise<DuckDBConnection> {
-  instance ??= start();
-  return (await instance).connect();
+/** The native functions, loaded on first use so that importing Lakegate does not load DuckDB. */
+export function native(): typeof Bindings {
+  loaded ??= createRequire(import.meta.url)("@duckdb/node-bindings") as typeof Bindings;
+  return loaded;
+}
+
+export async function borrowConnection(): Promise<DuckDBConnection> {
+  instance ??= start().catch((error: unknown) => {
+    // Settings that the engine refused can then be put right.
+    instance = undefined;
+    throw translateError(error);
+  });
+  return idle.pop() ?? (await instance).connect();
+}
+
+/** A connection is not reusable after a failure, an interrupt or a stream that was left unfinished. */
+export function returnConnection(connection: DuckDBConnection, reusable: boolean): void {
+  if (reusable && idle.length < MAX_IDLE_CONNECTIONS) idle.push(connection);
+  else connection.closeSync();
 }
 
 async function start(): Promise<DuckDBInstance> {
@@ -64,6 +90,6 @@ async function start(): Promise<DuckDBInstance> {
   const connection = await started.connect();
   // Answers must not depend on the machine's zone or locale.
   await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'");
-  connection.closeSync();
+  idle.push(connection);
   return started;
 }

@@ -1,14 +1,18 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { DuckDBConnection, DuckDBDataChunk, DuckDBMaterializedResult } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBMaterializedResult, DuckDBResult } from "@duckdb/node-api";
+import { LakegateError } from "../../errors.ts";
 import { emitDuckDb } from "../../sql/index.ts";
 import { fixedSource, type Need, type Relation, type SourceRelation } from "../relation.ts";
 import { translateError } from "./errors.ts";
-import { connect, scratchFolder } from "./instance.ts";
+import { borrowConnection, returnConnection, scratchFolder } from "./instance.ts";
 
 export interface HeldRelation extends SourceRelation {
   readonly rowCount: number;
 }
+
+/** The engine forgets an interrupt that comes before its statement has started, so one is sent this often. */
+const INTERRUPT_MILLISECONDS = 10;
 
 let namesIssued = 0;
 
@@ -18,14 +22,17 @@ let namesIssued = 0;
  */
 export class Session {
   readonly signal: AbortSignal | undefined;
-  readonly #idle: DuckDBConnection[] = [];
-  readonly #busy = new Set<DuckDBConnection>();
+  /** The calls under way, by the connection that each is using. */
+  readonly #running = new Map<DuckDBConnection, Promise<unknown>>();
   readonly #tables: string[] = [];
   readonly #cleanups: (() => unknown)[] = [];
+  #closing: Promise<void> | undefined;
+
   readonly #interrupt = (): void => {
-    for (const connection of this.#busy) connection.interrupt();
+    if (this.#running.size === 0) return;
+    for (const connection of this.#running.keys()) connection.interrupt();
+    setTimeout(this.#interrupt, INTERRUPT_MILLISECONDS).unref();
   };
-  #closed = false;
 
   constructor(signal?: AbortSignal) {
     this.signal = signal;
@@ -35,21 +42,24 @@ export class Session {
   /** The relation as a SELECT statement. */
   async select(relation: Relation, need: Need = {}): Promise<string> {
     if (relation.kind === "source") return relation.select(this, need);
-    const sources: Record<string, string> = {};
+    const sources: [string, string][] = [];
     for (const [name, view] of Object.entries(relation.views)) {
       const use = relation.query.reads.get(name);
-      if (use) sources[name] = await this.select(view, use);
+      if (use) sources.push([name, await this.select(view, use)]);
     }
-    return emitDuckDb(relation.query, sources);
+    return emitDuckDb(relation.query, Object.fromEntries(sources));
   }
 
-  /** Lends a connection that nothing else is using, for appenders and the like. */
+  /** Lends a connection that nothing else is using. It is shared afterwards: leave no setting or transaction on it. */
   async withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
-    const connection = await this.#borrow();
+    const connection = await borrowConnection();
+    let reusable = false;
     try {
-      return await work(connection);
+      const result = await this.#track(connection, () => work(connection));
+      reusable = this.#isLive();
+      return result;
     } finally {
-      this.#giveBack(connection);
+      returnConnection(connection, reusable);
     }
   }
 
@@ -59,19 +69,28 @@ export class Session {
   }
 
   /** Runs a statement in DuckDB's dialect and yields its rows as they are made. */
-  async *stream(statement: string): AsyncGenerator<DuckDBDataChunk> {
-    const connection = await this.#borrow();
+  async *stream(statement: string, onStart?: (result: DuckDBResult) => void): AsyncGenerator<DuckDBDataChunk> {
+    const connection = await borrowConnection();
+    let result: DuckDBResult | undefined;
+    let reusable = false;
     try {
-      const result = await connection.stream(statement);
-      for (let chunk = await result.fetchChunk(); chunk?.rowCount; chunk = await result.fetchChunk()) {
+      const started = await this.#track(connection, () => connection.stream(statement));
+      result = started;
+      onStart?.(started);
+      for (;;) {
+        const chunk = await this.#track(connection, () => started.fetchChunk());
+        // An interrupted stream must not pass for a short one.
+        this.#assertLive();
+        if (!chunk?.rowCount) break;
         yield chunk;
-        this.signal?.throwIfAborted();
       }
-      this.signal?.throwIfAborted();
+      reusable = true;
     } catch (error) {
       this.#fail(error);
     } finally {
-      this.#giveBack(connection);
+      if (!reusable) connection.interrupt();
+      result?.closeSync();
+      returnConnection(connection, reusable);
     }
   }
 
@@ -92,46 +111,82 @@ export class Session {
 
   /** A new, empty, private folder that this session removes. */
   async folder(): Promise<string> {
+    this.#assertLive();
     const path = join(scratchFolder(), String(namesIssued++));
-    this.onClose(() => rm(path, { recursive: true, force: true }));
-    await mkdir(path);
+    const made = mkdir(path);
+    const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
+    this.onClose(() => made.then(remove, remove));
+    await made;
     return path;
   }
 
-  onClose(cleanup: () => unknown): void {
-    this.#cleanups.push(cleanup);
+  /** Waits for work that the session cannot interrupt, but no longer than until its signal aborts. */
+  untilAborted<T>(work: Promise<T>): Promise<T> {
+    const { signal } = this;
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal?.reason);
+      if (signal?.aborted) abort();
+      signal?.addEventListener("abort", abort);
+      work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
+    });
   }
 
-  async close(): Promise<void> {
-    if (this.#closed) return;
-    this.#closed = true;
+  onClose(cleanup: () => unknown): void {
+    if (this.#closing) {
+      // Work that outlived the session is about to be refused, and nobody is left to hear of a failure to tidy up.
+      this.#closing.then(cleanup, cleanup).catch(() => {});
+    } else this.#cleanups.push(cleanup);
+  }
+
+  /** Stops the calls still under way, then frees all that the session holds. */
+  close(): Promise<void> {
+    this.#closing ??= this.#free();
+    return this.#closing;
+  }
+
+  async #free(): Promise<void> {
     this.signal?.removeEventListener("abort", this.#interrupt);
     this.#interrupt();
-    if (this.#tables.length > 0) {
-      const connection = this.#idle[0] ?? (await connect());
-      this.#idle[0] = connection;
-      await connection.run(this.#tables.map((table) => `DROP TABLE IF EXISTS ${table}`).join(";"));
+    await Promise.allSettled(this.#running.values());
+    const steps = [() => dropTables(this.#tables), ...this.#cleanups];
+    for (const outcome of await Promise.allSettled(steps.map(async (step) => step()))) {
+      if (outcome.status === "rejected") throw translateError(outcome.reason);
     }
-    for (const connection of this.#idle.splice(0)) connection.closeSync();
-    await Promise.all(this.#cleanups.map((cleanup) => cleanup()));
   }
 
-  async #borrow(): Promise<DuckDBConnection> {
+  async #track<T>(connection: DuckDBConnection, call: () => Promise<T>): Promise<T> {
+    this.#assertLive();
+    const running = call();
+    this.#running.set(connection, running);
+    try {
+      return await running;
+    } finally {
+      this.#running.delete(connection);
+    }
+  }
+
+  #isLive(): boolean {
+    return !this.#closing && !this.signal?.aborted;
+  }
+
+  #assertLive(): void {
     this.signal?.throwIfAborted();
-    const connection = this.#idle.pop() ?? (await connect());
-    this.#busy.add(connection);
-    return connection;
-  }
-
-  #giveBack(connection: DuckDBConnection): void {
-    this.#busy.delete(connection);
-    if (this.#closed) connection.closeSync();
-    else this.#idle.push(connection);
+    if (this.#closing) throw new LakegateError("invalid", "The work that this query belongs to has already ended.");
   }
 
   #fail(error: unknown): never {
-    this.signal?.throwIfAborted();
+    this.#assertLive();
     throw translateError(error);
+  }
+}
+
+async function dropTables(tables: readonly string[]): Promise<void> {
+  if (tables.length === 0) return;
+  const connection = await borrowConnection();
+  try {
+    await connection.run(tables.map((table) => `DROP TABLE IF EXISTS ${table}`).join(";"));
+  } finally {
+    returnConnection(connection, true);
   }
 }
 

@@ -1,0 +1,113 @@
+import type { Table as ArrowTable, RecordBatch } from "apache-arrow";
+import { CHUNK_ROWS } from "../engine/column.ts";
+import { Loader } from "../engine/duckdb/loader.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import { pacer } from "../engine/pace.ts";
+import { fixedSource } from "../engine/relation.ts";
+import { LakegateError } from "../errors.ts";
+import { formatSchema } from "../schema/ddl.ts";
+import type { Schema } from "../schema/types.ts";
+import { isArrow } from "./arrow/detect.ts";
+import { isRecord, RecordBuilder, type Tally } from "./objects/builder.ts";
+import { type Origin, ROW, type SourcePart } from "./source.ts";
+
+/** About how many values are stored at a time: a few milliseconds' work. */
+const CHUNK_WEIGHT = 32_768;
+
+/** Moves objects and Arrow into the engine a chunk at a time, and starts a new part whenever their types change. */
+export class Intake {
+  readonly #session: Session;
+  readonly #tally: Tally = { row: 0, weight: 0, fields: 0 };
+  readonly #objects: RecordBuilder;
+  readonly #parts: { loader: Loader; origin: Origin; shape: string }[] = [];
+  readonly #pause = pacer();
+  /** The objects that are in the builder and not yet in the engine. */
+  #waiting = 0;
+
+  constructor(session: Session, hint: Schema) {
+    this.#session = session;
+    this.#objects = new RecordBuilder(this.#tally, hint);
+  }
+
+  async addAll(pieces: Iterable<unknown>): Promise<void> {
+    for (const piece of pieces) {
+      const storing = this.#add(piece);
+      if (storing) await storing;
+    }
+  }
+
+  async addStream(pieces: AsyncIterable<unknown>): Promise<void> {
+    for await (const piece of pieces) {
+      this.#session.signal?.throwIfAborted();
+      const storing = this.#add(piece);
+      if (storing) await storing;
+    }
+  }
+
+  async finish(): Promise<SourcePart[]> {
+    await this.#storeObjects();
+    return this.#parts.map(({ loader, origin }) => ({
+      relation: fixedSource(loader.schema, loader.select()),
+      numbered: loader.select(ROW),
+      rowCount: loader.rowCount,
+      origin,
+      label: "the input",
+    }));
+  }
+
+  /** Returns a promise only when there is something to wait for: one for each row would double the cost. */
+  #add(piece: unknown): Promise<void> | undefined {
+    if (Array.isArray(piece)) return this.#addArray(piece);
+    return isArrow(piece) ? this.#addArrow(piece) : this.#addRow(piece);
+  }
+
+  async #addArray(rows: readonly unknown[]): Promise<void> {
+    for (const row of rows) {
+      const storing = this.#addRow(row);
+      if (storing) await storing;
+    }
+  }
+
+  #addRow(row: unknown): Promise<void> | undefined {
+    this.#tally.row++;
+    if (!isRecord(row)) {
+      throw new LakegateError(
+        "invalid",
+        `Row ${this.#tally.row} of the input is not a plain object. Give each row as { column: value }.`,
+      );
+    }
+    this.#objects.set(this.#waiting++, row);
+    return this.#waiting === CHUNK_ROWS || this.#tally.weight >= CHUNK_WEIGHT ? this.#storeObjects() : undefined;
+  }
+
+  async #storeObjects(): Promise<void> {
+    const rowCount = this.#waiting;
+    if (rowCount === 0) return;
+    this.#waiting = 0;
+    this.#tally.weight = 0;
+    const columns = this.#objects.take(rowCount);
+    const loader = await this.#loaderFor(this.#objects.schema(), "objects");
+    await loader.append({ rowCount, columns });
+    await this.#pause();
+  }
+
+  async #addArrow(source: ArrowTable | RecordBatch): Promise<void> {
+    await this.#storeObjects();
+    const { chunksOfArrow, schemaOfArrow } = await import("./arrow/import.ts");
+    const loader = await this.#loaderFor(schemaOfArrow(source.schema.fields), "typed");
+    for (const chunk of chunksOfArrow(source, loader.schema)) {
+      await loader.append(chunk);
+      await this.#pause();
+    }
+    this.#tally.row += source.numRows;
+  }
+
+  async #loaderFor(schema: Schema, origin: Origin): Promise<Loader> {
+    const shape = formatSchema(schema);
+    const last = this.#parts.at(-1);
+    if (last?.origin === origin && last.shape === shape) return last.loader;
+    const loader = await Loader.create(this.#session, schema);
+    this.#parts.push({ loader, origin, shape });
+    return loader;
+  }
+}

@@ -1,0 +1,118 @@
+/** The ways to come by a Dataset. */
+
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { DeltaLog } from "../delta/log.ts";
+import { assertReadable } from "../delta/protocol.ts";
+import type { Snapshot, TableState } from "../delta/snapshot.ts";
+import { liveRowCount } from "../delta/stats.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import { fixedSource, type Relation } from "../engine/relation.ts";
+import { LakegateError } from "../errors.ts";
+import type { Dataset, ReadOptions } from "../plugin/dataset.ts";
+import type { Schema } from "../schema/types.ts";
+import { parseSchema } from "../sql/index.ts";
+import { openStore } from "../store/open.ts";
+import type { Store } from "../store/store.ts";
+import { typedRelation } from "./conform/index.ts";
+import { type DatasetOptions, datasetOf } from "./dataset.ts";
+import { retain, retainLazily } from "./dataset-retain.ts";
+import { scanTable } from "./delta-scan.ts";
+import { checkFiles, type FileOptions, readFiles } from "./files/index.ts";
+import { type Rows, readInput } from "./input.ts";
+import { parseInstant } from "./open-instant.ts";
+import type { SourcePart } from "./source.ts";
+
+export interface VersionOptions extends ReadOptions {
+  readonly version?: number | undefined;
+  /** The table as it was at this time: a Date, or ISO 8601 text, in UTC unless it has an offset. */
+  readonly asOf?: Date | string | undefined;
+}
+
+export interface DatasetFromOptions extends ReadOptions {
+  /** The columns, such as `"id bigint, name string"`. Without it their types are inferred. */
+  readonly schema?: string | Schema | undefined;
+}
+
+export type DatasetOpenOptions = FileOptions & VersionOptions & DatasetFromOptions;
+
+/** A Delta table at one version, or files and folders of them, which are read on first use. */
+export async function openDataset(
+  location: string | readonly string[],
+  options: DatasetOpenOptions = {},
+): Promise<Dataset> {
+  const { version, asOf, signal, schema: declared, ...fileOptions } = options;
+  const locations = typeof location === "string" ? [location] : location;
+  if (!Array.isArray(locations) || locations.length === 0 || locations.some((item) => typeof item !== "string")) {
+    throw new LakegateError("invalid", "Dataset.open needs a path, or a list of paths. For rows, use Dataset.from.");
+  }
+  signal?.throwIfAborted();
+  const store = locations.length === 1 ? await openStore(locations[0]) : undefined;
+  if (store && (await stat(join(store.location, "_delta_log")).catch(() => undefined))) {
+    if (declared !== undefined) {
+      throw new LakegateError("invalid", `${location} is a table, which has its own schema. Cast its columns in SQL.`);
+    }
+    return snapshotDataset(store, await findSnapshot(new DeltaLog(store), options), { signal });
+  }
+
+  const paths = await checkFiles(store && /^file:/i.test(locations[0]) ? [store.location] : locations, fileOptions);
+  if (version !== undefined || asOf !== undefined) {
+    throw new LakegateError("invalid", `${location} is not a table, so it has no versions. Leave out the version.`);
+  }
+  const schema = schemaOf(declared);
+  const parts = (session: Session): Promise<SourcePart[]> => readFiles(session, paths, fileOptions);
+  const typed = retainLazily(async (session) => relationOfParts(session, await parts(session), schema));
+  return datasetOf(typed, { signal, parts: schema ? undefined : parts });
+}
+
+/** Copies rows into the engine now. They are freed once this dataset and all that derive from it are collected. */
+export async function datasetFrom(rows: Rows, { schema: declared, signal }: DatasetFromOptions = {}): Promise<Dataset> {
+  const schema = schemaOf(declared);
+  const held = await retain(signal, async (session) => {
+    const parts = await readInput(session, rows, { schema });
+    return { parts, relation: await relationOfParts(session, parts, schema) };
+  });
+  const counts = held.value.parts.map(({ rowCount }) => rowCount);
+  return datasetOf(async (session) => held.lendTo(session).relation, {
+    count: totalOf(counts),
+    signal,
+    parts: schema ? undefined : async (session) => held.lendTo(session).parts,
+  });
+}
+
+/** The rows of one state of a table. `local` says where files that are not in the store yet are staged. */
+export function snapshotDataset(
+  store: Store,
+  table: TableState,
+  { local, ...options }: { local?: ReadonlyMap<string, string> } & Pick<DatasetOptions, "signal" | "restricted"> = {},
+): Dataset {
+  assertReadable(table);
+  return datasetOf(scanTable(store, table, { local }), { ...options, count: totalOf(table.files.map(liveRowCount)) });
+}
+
+/** The version that the options ask for, by default the newest. */
+export async function findSnapshot(log: DeltaLog, { version, asOf, signal }: VersionOptions = {}): Promise<Snapshot> {
+  if (version !== undefined && asOf !== undefined) {
+    throw new LakegateError("invalid", "Both a version and a time were given. Choose one.");
+  }
+  const wanted = asOf === undefined ? version : await log.versionAt(parseInstant(asOf), signal);
+  const snapshot = wanted === undefined ? await log.latest(signal) : await log.at(wanted, signal);
+  if (snapshot) return snapshot;
+  throw new LakegateError("not-found", `${log.store.location} has no committed version yet. Write to it first.`);
+}
+
+async function relationOfParts(session: Session, parts: SourcePart[], schema: Schema | undefined): Promise<Relation> {
+  const [first, second] = parts;
+  if (!schema && !first) return fixedSource([], "SELECT NULL WHERE false");
+  // Declared types need no converting, and without a copy a query reads only the columns and row groups it needs.
+  if (!schema && first?.origin === "typed" && !second) return first.relation;
+  return typedRelation(session, parts, schema);
+}
+
+function schemaOf(declared: string | Schema | undefined): Schema | undefined {
+  return typeof declared === "string" ? parseSchema(declared) : declared;
+}
+
+function totalOf(counts: readonly (number | undefined)[]): number | undefined {
+  return counts.includes(undefined) ? undefined : counts.reduce<number>((sum, count = 0) => sum + count, 0);
+}

@@ -1,0 +1,86 @@
+import type { DuckDBDataChunk } from "@duckdb/node-api";
+import { type DataType, field, type Schema } from "../../schema/types.ts";
+import { duckdbType, quoteName } from "../../sql/duckdb/text.ts";
+import { type Chunk, type Column, nullColumn } from "../column.ts";
+import { translateError } from "./errors.ts";
+import { native } from "./instance.ts";
+import type { Session } from "./session.ts";
+import { writeVector } from "./vectors.ts";
+
+/** Fills a table of the session's, chunk by chunk. The engine spills it to disk when memory runs short. */
+export class Loader {
+  readonly schema: Schema;
+  /** Its columns are named `c0`, `c1` and so on, so that none of them can hide `rowid`. */
+  readonly #table: string;
+  readonly #session: Session;
+  #buffer: DuckDBDataChunk | undefined;
+  #rowCount = 0;
+
+  private constructor(session: Session, schema: Schema) {
+    this.#session = session;
+    this.#table = session.tableName();
+    this.schema = schema;
+  }
+
+  static async create(session: Session, schema: Schema): Promise<Loader> {
+    const loader = new Loader(session, schema);
+    const columns = storedFields(schema).map(({ type }, index) => `c${index} ${duckdbType(type)}`);
+    await session.run(`CREATE TABLE ${loader.#table} (${columns.join(", ")})`);
+    return loader;
+  }
+
+  get rowCount(): number {
+    return this.#rowCount;
+  }
+
+  /** A SELECT statement for the rows in order, with their numbers from 0 in a last column, if one is named. */
+  select(numberColumn?: string): string {
+    const columns = this.schema.map(({ name }, index) => `c${index} AS ${quoteName(name)}`);
+    if (numberColumn) columns.push(`rowid AS ${quoteName(numberColumn)}`);
+    return `SELECT ${columns.join(", ") || "c0"} FROM ${this.#table}`;
+  }
+
+  append({ rowCount, columns }: Chunk): Promise<void> {
+    return this.#session.withConnection(async (connection) => {
+      const duckdb = native();
+      try {
+        // An appender left open would save up a hundred chunks and then block the event loop to store them all.
+        const appender = await connection.createAppender(this.#table);
+        const stored = storedColumns(columns, rowCount);
+        this.#buffer ??= (await import("@duckdb/node-api")).DuckDBDataChunk.create(
+          stored.map((_, index) => appender.columnType(index)),
+        );
+        this.#buffer.reset();
+        this.#buffer.rowCount = rowCount;
+        for (const [index, column] of stored.entries()) {
+          writeVector(duckdb.data_chunk_get_vector(this.#buffer.chunk, index), column);
+        }
+        appender.appendDataChunk(this.#buffer);
+        appender.closeSync();
+      } catch (error) {
+        throw translateError(error);
+      }
+      this.#rowCount += rowCount;
+    });
+  }
+}
+
+/** DuckDB has no table or struct without columns, so `{}` is stored with one that is always NULL. */
+function storedFields(fields: Schema): Schema {
+  return fields.length > 0 ? fields.map(({ name, type }) => field(name, storedType(type))) : [field("_", "void")];
+}
+
+function storedType(type: DataType): DataType {
+  if (type.kind === "struct") return { ...type, fields: storedFields(type.fields) };
+  if (type.kind === "array") return { ...type, element: storedType(type.element) };
+  return type.kind === "map" ? { ...type, key: storedType(type.key), value: storedType(type.value) } : type;
+}
+
+function storedColumns(columns: readonly Column[], length: number): Column[] {
+  return columns.length > 0 ? columns.map(storedColumn) : [nullColumn(length)];
+}
+
+function storedColumn(column: Column): Column {
+  if (column.layout === "struct") return { ...column, members: storedColumns(column.members, column.present.length) };
+  return column.layout === "list" ? { ...column, child: storedColumn(column.child) } : column;
+}

@@ -1,0 +1,162 @@
+/** The one place that touches the memory of DuckDB's vectors. The bindings' wrappers cost a call for every value. */
+
+import type * as Bindings from "@duckdb/node-bindings";
+import { LakegateError } from "../../errors.ts";
+import { formatType } from "../../schema/ddl.ts";
+import type { DataType } from "../../schema/types.ts";
+import {
+  bytesOf,
+  type Column,
+  elementOf,
+  gather,
+  gatherLists,
+  masked,
+  nullColumn,
+  type Positions,
+  packBits,
+  presence,
+  type VariableColumn,
+  viewOf,
+  widthOf,
+} from "../column.ts";
+import { native } from "./instance.ts";
+import { isStoredAs } from "./types.ts";
+
+/** A string's slot is its length, then either its bytes, if they fit, or a prefix and a pointer. */
+const STRING_SLOT = 16;
+const INLINE_BYTES = 12;
+/** A list's slot is an offset and a length, of 64 bits each. */
+const LIST_SLOT = 16;
+
+/** Fills a fresh vector, whose type must be the one that the column was laid out for. */
+export function writeVector(vector: Bindings.Vector, column: Column): void {
+  const duckdb = native();
+  const { present } = column;
+  if (present.includes(0)) {
+    const bitmap = packBits(present);
+    duckdb.vector_ensure_validity_writable(vector);
+    duckdb.copy_data_to_vector_validity(vector, 0, bitmap.buffer, 0, bitmap.length);
+  }
+  switch (column.layout) {
+    case "fixed":
+      copyInto(vector, column.bytes);
+      break;
+    case "variable":
+      writeItems(vector, column.items);
+      break;
+    case "list": {
+      const { offsets, child } = column;
+      const slots = new Uint32Array((present.length * LIST_SLOT) / 4);
+      for (let index = 0; index < present.length; index++) {
+        slots[index * 4] = offsets[index] ?? 0;
+        slots[index * 4 + 2] = (offsets[index + 1] ?? 0) - (offsets[index] ?? 0);
+      }
+      copyInto(vector, bytesOf(slots));
+      duckdb.list_vector_reserve(vector, child.present.length);
+      duckdb.list_vector_set_size(vector, child.present.length);
+      writeVector(duckdb.list_vector_get_child(vector), child);
+      break;
+    }
+    case "struct":
+      for (const [index, member] of column.members.entries()) {
+        writeVector(duckdb.struct_vector_get_child(vector, index), member);
+      }
+  }
+}
+
+function copyInto(vector: Bindings.Vector, bytes: Uint8Array): void {
+  if (bytes.length > 0) {
+    native().copy_data_to_vector(vector, 0, bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length);
+  }
+}
+
+/** Short values go in together, as finished slots. Each of the others needs a call, to be given memory. */
+function writeItems(vector: Bindings.Vector, items: VariableColumn["items"]): void {
+  const duckdb = native();
+  const slots = new Uint8Array(items.length * STRING_SLOT);
+  const long: number[] = [];
+  for (let index = 0; index < items.length; index++) {
+    const item = items[index];
+    if (item !== undefined && !inline(item, slots, index * STRING_SLOT)) long.push(index);
+  }
+  copyInto(vector, slots);
+  for (const index of long) {
+    const item = items[index] ?? "";
+    if (typeof item === "string") duckdb.vector_assign_string_element(vector, index, item);
+    else duckdb.vector_assign_string_element_len(vector, index, item);
+  }
+}
+
+function inline(item: string | Uint8Array, slots: Uint8Array, start: number): boolean {
+  if (item.length > INLINE_BYTES) return false;
+  if (typeof item === "string") {
+    for (let at = 0; at < item.length; at++) {
+      const code = item.charCodeAt(at);
+      if (code > 0x7f) return false;
+      slots[start + 4 + at] = code;
+    }
+  } else slots.set(item, start + 4);
+  slots[start] = item.length;
+  return true;
+}
+
+/**
+ * Copies the values at these positions out of a vector of `size` slots. Other slots are left alone: under a NULL or
+ * between lists they can hold stale pointers.
+ */
+export function readVector(vector: Bindings.Vector, size: number, type: DataType, wanted: Positions): Column {
+  if (type.kind === "void") return nullColumn(wanted.length);
+  const duckdb = native();
+  if (!isStoredAs(duckdb.vector_get_column_type(vector), type)) {
+    throw new LakegateError("system", `The engine gave another type where ${formatType(type)} was due. Report this.`);
+  }
+  const validity: Uint8Array | null = size > 0 ? duckdb.vector_get_validity(vector, Math.ceil(size / 64) * 8) : null;
+  const positions = validity ? masked(wanted, validity, 0) : wanted;
+  const present = presence(positions);
+  const slots = (width: number): Buffer =>
+    size > 0 ? (duckdb.vector_get_data(vector, size * width) as Buffer) : Buffer.alloc(0);
+  switch (type.kind) {
+    case "string":
+    case "binary":
+      return { layout: "variable", present, items: readItems(slots(STRING_SLOT), positions, type.kind === "string") };
+    case "array":
+    case "map": {
+      const lists = viewOf(slots(LIST_SLOT));
+      const { offsets, elements } = gatherLists(
+        positions,
+        (position) => lists.getUint32(position * LIST_SLOT, true),
+        (position) => lists.getUint32(position * LIST_SLOT + 8, true),
+      );
+      const childSize = duckdb.list_vector_get_size(vector);
+      const child = readVector(duckdb.list_vector_get_child(vector), childSize, elementOf(type), elements);
+      return { layout: "list", present, offsets, child };
+    }
+    case "struct": {
+      const members = type.fields.map((member, index) =>
+        readVector(duckdb.struct_vector_get_child(vector, index), size, member.type, positions),
+      );
+      return { layout: "struct", present, members };
+    }
+    default:
+      return { layout: "fixed", present, bytes: gather(slots(widthOf(type)), widthOf(type), positions) };
+  }
+}
+
+function readItems(slots: Buffer, positions: Positions, asText: boolean): VariableColumn["items"] {
+  const duckdb = native();
+  const items = new Array<string | Uint8Array | undefined>(positions.length);
+  for (let index = 0; index < positions.length; index++) {
+    const start = (positions[index] ?? -1) * STRING_SLOT;
+    if (start < 0) continue;
+    const length = slots.readUInt32LE(start);
+    const inlined = length <= INLINE_BYTES;
+    const source = inlined
+      ? slots
+      : (duckdb.get_data_from_pointer(slots.buffer as ArrayBuffer, slots.byteOffset + start + 8, length) as Buffer);
+    const from = inlined ? start + 4 : 0;
+    items[index] = asText
+      ? source.toString("utf8", from, from + length)
+      : new Uint8Array(source.subarray(from, from + length));
+  }
+  return items;
+}
