@@ -1,4 +1,4 @@
-import { LakegateError } from "../errors.ts";
+import { type ErrorKind, LakegateError } from "../errors.ts";
 import type { CheckResult, Report } from "./report.ts";
 
 export function blocksWrite(result: CheckResult): boolean {
@@ -10,9 +10,10 @@ export class ValidationFailedError extends LakegateError {
   override readonly name = "ValidationFailedError";
   readonly #report: Report;
 
-  constructor(report: Report) {
+  /** The kind is `invalid` or `unsupported` when the fault is in a check's own text, not in the rows. */
+  constructor(report: Report, kind: ErrorKind = "rejected") {
     const failures = report.checks.filter(blocksWrite).map(({ name, message }) => `\n  - ${name}: ${message}`);
-    super("rejected", `At least one pre-commit validation failed${failures.join("")}`);
+    super(kind, `At least one pre-commit validation failed${failures.join("")}`);
     this.#report = report;
   }
 

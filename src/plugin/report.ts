@@ -6,7 +6,7 @@ export interface Report {
   readonly version: number | null;
   /** The attempt's id on the timeline. */
   readonly instant: string;
-  readonly operation: Operation;
+  readonly operation: Operation | "contract";
   readonly rows: RowCounts;
   readonly checks: readonly CheckResult[];
   /** Columns that this write adds to the table with inferred types, as DDL. */

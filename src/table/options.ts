@@ -1,5 +1,9 @@
 import type { PreCommitValidator, Validator } from "../plugin/index.ts";
 import type { Schema } from "../schema/types.ts";
+import type { Clock } from "../timeline/clock.ts";
+import type { WriteOptions } from "../write/request.ts";
+
+export type { Progress, WriteOptions } from "../write/request.ts";
 
 /** What a table is. Fixed at creation, except for the validators and sensitive columns, which `setContract` changes. */
 export interface TableDefinition {
@@ -35,34 +39,14 @@ export interface TableOptions extends TableDefinition {
   readonly write?: WriteDefaults | undefined;
   /** Check every write, but store nothing at all. */
   readonly dryRun?: boolean | undefined;
+  /** For tests that control time and chance. */
+  readonly clock?: Clock | undefined;
   readonly signal?: AbortSignal | undefined;
-}
-
-export interface WriteOptions {
-  /** Add columns, and fields of structs, that the table lacks. Without it they are an error. */
-  readonly mergeSchema?: boolean | undefined;
-  /**
-   * For `upsert`. With `true`, a null or missing value keeps the stored one. With a list, only those columns of a stored
-   * row change, and a null clears them.
-   */
-  readonly partial?: boolean | readonly string[] | undefined;
-  /** For `insert`: what to do with a row whose key is already stored. The default is `fail`. */
-  readonly onDuplicate?: "fail" | "skip" | undefined;
-  /** For `overwrite`: the whole table (the default), or only the partitions that the batch has rows for. */
-  readonly replace?: "table" | "partitions" | undefined;
-  readonly signal?: AbortSignal | undefined;
-  readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export interface WriteDefaults extends Pick<WriteOptions, "mergeSchema" | "partial" | "onDuplicate" | "replace"> {
   /** What `write` does. The default is `upsert` for a table with a key, else `insert`. */
   readonly operation?: "upsert" | "insert" | "overwrite" | "delete" | undefined;
-}
-
-export interface Progress {
-  readonly step: "reading" | "merging" | "writing" | "checking" | "publishing";
-  /** The number of input rows, once they have been read. */
-  readonly rows?: number | undefined;
 }
 
 export interface ContractChange {

@@ -1,0 +1,117 @@
+/** Finding, creating or adopting the table at a location. */
+
+import { collectValidators } from "../contract/checks.ts";
+import { keyColumns, sensitiveColumns } from "../contract/columns.ts";
+import type { Contract } from "../contract/contract.ts";
+import { shapeActions } from "../delta/metadata.ts";
+import { LakegateError } from "../errors.ts";
+import type { Check, Schema } from "../plugin/index.ts";
+import { openStore } from "../store/open.ts";
+import type { Store } from "../store/store.ts";
+import { systemClock } from "../timeline/clock.ts";
+import { type Draft, readDraft, writeDraft } from "../timeline/draft.ts";
+import { Instant } from "../timeline/instant.ts";
+import { INITIAL_STATE } from "../timeline/record.ts";
+import { type Head, Timeline } from "../timeline/timeline.ts";
+import { assertRunnable, planChecks } from "../validation/plan.ts";
+import { shapeFromDraft } from "../write/target-shape.ts";
+import { type Terms, Writer } from "../write/writer.ts";
+import { assertAgrees, describeTable, draftOf, listOf, schemaOf } from "./definition.ts";
+import { assertTableOptions } from "./option-checks.ts";
+import type { TableOptions } from "./options.ts";
+
+export type OpenMode = "create" | "open" | "open-or-create";
+
+export async function openWriter(location: string | Store, options: TableOptions, mode: OpenMode): Promise<Writer> {
+  assertTableOptions(options);
+  const { signal, dryRun = false } = options;
+  const given = collectValidators(options.validators);
+  const store = await openStore(location, options);
+  const timeline = new Timeline(store, options.clock ?? systemClock);
+  const head = await timeline.head(signal);
+  if (head.snapshot && mode === "create") throw alreadyExists(store);
+
+  let unstored: Draft | undefined;
+  if (!head.snapshot && mode !== "open") {
+    const draft = draftOf(options, given.checks, store.location, await readDraft(store, signal));
+    const schema = schemaOf(options);
+    if (dryRun) unstored = draft;
+    if (schema) {
+      const created = await createWithSchema(timeline, head, draft, schema, dryRun);
+      if (!created && mode === "create") throw alreadyExists(store);
+    } else if (!dryRun) await writeDraft(store, draft, signal);
+  }
+
+  const termsAt = termsReader(store, options, { checks: given.checks, mayAdopt: mode === "open-or-create", unstored });
+  await termsAt(timeline.known as Head, signal);
+  return new Writer({
+    timeline,
+    queue: typeof location === "string" ? store.location : store,
+    termsAt,
+    checks: given.checks,
+    code: new Map([...collectValidators(options.available).code, ...given.code]),
+    sensitive: listOf(options.sensitive) ?? [],
+    settings: Object.freeze({ ...options.settings }),
+    dryRun,
+  });
+}
+
+export async function tableExists(location: string | Store, options: TableOptions): Promise<boolean> {
+  const store = await openStore(location, options);
+  const { snapshot } = await new Timeline(store, systemClock).head(options.signal);
+  return snapshot !== undefined || (await readDraft(store, options.signal)) !== undefined;
+}
+
+/** Resolves to false if another writer created the table first. */
+async function createWithSchema(
+  timeline: Timeline,
+  head: Head,
+  draft: Draft,
+  schema: Schema,
+  dryRun: boolean,
+): Promise<boolean> {
+  const instant = new Instant(timeline, "create");
+  const shape = shapeFromDraft(draft, schema, instant.id);
+  keyColumns(draft.contract, shape.schema, shape.partitionColumns);
+  sensitiveColumns(draft.contract.sensitive, shape.schema);
+  assertRunnable(planChecks(draft.contract.checks, shape.schema));
+  if (dryRun) return true;
+  const record = { ...instant.record(), state: INITIAL_STATE };
+  if (await timeline.publish(head, record, shapeActions(undefined, shape))) return true;
+  await timeline.head();
+  return false;
+}
+
+/** The stored terms, joined with this writer's options. Their identity is kept for as long as the metadata's is. */
+function termsReader(
+  store: Store,
+  options: TableOptions,
+  own: { readonly checks: readonly Check[]; readonly mayAdopt: boolean; readonly unstored: Draft | undefined },
+): Writer["termsAt"] {
+  const { location } = store;
+  let last: { readonly metadata: unknown; readonly terms: Terms } | undefined;
+  return async ({ snapshot, contract: stored }, signal) => {
+    if (!snapshot) {
+      const draft = own.unstored ?? (await readDraft(store, signal));
+      if (!draft) {
+        throw new LakegateError(
+          "not-found",
+          `There is no table at ${location}. Check the path, or create one with Table.create or \`lakegate write\`.`,
+        );
+      }
+      assertAgrees(options, draft, undefined, location);
+      return { contract: draft.contract, draft, schema: schemaOf(options) };
+    }
+    if (last?.metadata !== snapshot.metadata) {
+      const contract: Contract = stored ?? draftOf(options, own.mayAdopt ? own.checks : [], location).contract;
+      const adopts = !stored && own.mayAdopt && contract.key.length + contract.checks.length > 0;
+      assertAgrees(options, describeTable(snapshot, contract, location), snapshot.schema, location);
+      last = { metadata: snapshot.metadata, terms: { contract, adopts } };
+    }
+    return last.terms;
+  };
+}
+
+function alreadyExists({ location }: Store): LakegateError {
+  return new LakegateError("invalid", `A table already exists at ${location}. Use Table.open or Table.openOrCreate.`);
+}

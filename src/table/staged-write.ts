@@ -1,0 +1,50 @@
+import { datasetOf } from "../dataset/dataset.ts";
+import { LakegateError } from "../errors.ts";
+import type { Dataset, Report } from "../plugin/index.ts";
+import type { Rows } from "../validation/subject.ts";
+import { rejectionOf, type Verdict, type Write } from "../write/write.ts";
+
+/** A write that has been staged and checked, and that no reader can see. Publish it or discard it. */
+export class StagedWrite {
+  readonly before: Dataset;
+  readonly after: Dataset;
+  /** Its outcome is `passed`, `rejected` or `duplicate`. */
+  readonly report: Report;
+  readonly #write: Write;
+  readonly #verdict: Verdict;
+  readonly #end: () => Promise<void>;
+  #settled: "published" | "discarded" | undefined;
+
+  /** `current` stands for both sides when there was nothing to check. */
+  constructor(write: Write, verdict: Verdict, current: Dataset, end: () => Promise<void>) {
+    const dataset = (rows: Rows | undefined): Dataset =>
+      rows ? datasetOf(rows.relation, { count: rows.count }) : current;
+    this.before = dataset(verdict.candidate?.transition.before);
+    this.after = dataset(verdict.candidate?.transition.after);
+    this.report = verdict.report;
+    this.#write = write;
+    this.#verdict = verdict;
+    this.#end = end;
+  }
+
+  /** If the table has changed since staging, the write is merged and checked again. Throws if it is rejected. */
+  async publish(): Promise<Report> {
+    if (this.#settled) {
+      throw new LakegateError("invalid", `This staged write was already ${this.#settled}. Stage the batch again.`);
+    }
+    this.#settled = "published";
+    try {
+      if (this.report.outcome === "rejected") throw rejectionOf(this.#verdict);
+      return await this.#write.publish();
+    } finally {
+      await this.#end();
+    }
+  }
+
+  /** Removes the staged files. Does nothing after `publish`, so it is safe in a `finally`. */
+  async discard(): Promise<void> {
+    if (this.#settled) return;
+    this.#settled = "discarded";
+    await this.#end();
+  }
+}

@@ -1,0 +1,22 @@
+/**
+ * An instant is a UUID v7 whose last twelve bits are zero. Its files are named after UUIDs that differ from it only in
+ * those bits, so a file's name says which attempt made it, even where Delta dictates the rest of the name.
+ */
+
+import { v7 } from "uuid";
+import type { Clock } from "./clock.ts";
+
+const SERIAL_DIGITS = 3;
+
+export function newInstant(clock: Clock): string {
+  return fileId(v7({ msecs: Math.floor(clock.now()), random: clock.randomBytes(16) }), 0);
+}
+
+export function fileId(instant: string, serial: number): string {
+  return instant.slice(0, -SERIAL_DIGITS) + serial.toString(16).padStart(SERIAL_DIGITS, "0");
+}
+
+/** When the attempt began, in milliseconds since 1970. */
+export function instantTime(instant: string): number {
+  return Number.parseInt(instant.slice(0, 8) + instant.slice(9, 13), 16);
+}

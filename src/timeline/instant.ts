@@ -1,0 +1,103 @@
+import { mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { LakegateError } from "../errors.ts";
+import type { Report } from "../plugin/index.ts";
+import type { Upload } from "../store/store.ts";
+import { Heartbeat } from "./heartbeat.ts";
+import { fileId, newInstant } from "./ids.ts";
+import { attemptPath } from "./paths.ts";
+import { encodeDocument, type InstantRecord } from "./record.ts";
+import type { Head, Timeline } from "./timeline.ts";
+
+/** An attempt that has shown no sign of life for this long may be rolled back. Its start counts as one. */
+export const LEASE_MS = 10 * 60_000;
+/** Most attempts end sooner than this, and so never pay for a lease file. */
+const FIRST_RENEWAL_MS = 2000;
+
+export interface FileSet {
+  readonly id: string;
+  readonly folder: string;
+  readonly time: number;
+}
+
+/** One attempt at a commit, and the owner of the files made for it. Each of their names holds its id. */
+export class Instant {
+  readonly id: string;
+  readonly operation: string;
+  readonly #timeline: Timeline;
+  readonly #lease: Heartbeat;
+  /** The files that are, or may be, in the store, and that no commit has claimed. */
+  readonly #unclaimed = new Map<string, Promise<void>>();
+  #folder: string | undefined;
+  #fileIdsIssued = 0;
+
+  constructor(timeline: Timeline, operation: string) {
+    const { store, clock } = timeline;
+    this.id = newInstant(clock);
+    this.operation = operation;
+    this.#timeline = timeline;
+    const lease = (): Uint8Array => encodeDocument(this.record());
+    this.#lease = new Heartbeat(store, clock, attemptPath(this.id, "inflight"), LEASE_MS / 10, lease);
+  }
+
+  /** Puts the attempt on the timeline as inflight: now, or only if it turns out to take long. */
+  async announce(when: "now" | "if-slow"): Promise<void> {
+    if (when === "now") await this.#lease.beat();
+    else this.#lease.startAfter(FIRST_RENEWAL_MS);
+  }
+
+  record(): InstantRecord {
+    return { instant: this.id, operation: this.operation, time: Math.floor(this.#timeline.clock.now()) };
+  }
+
+  /** A UUID to name one set of files after, and a local folder for them that goes when the attempt ends. */
+  async newFiles(): Promise<FileSet> {
+    const id = fileId(this.id, this.#fileIdsIssued++);
+    this.#folder ??= join(await this.#timeline.store.stagingRoot(), this.id);
+    await mkdir(this.#folder, { recursive: true });
+    return { id, folder: this.#folder, time: Math.floor(this.#timeline.clock.now()) };
+  }
+
+  /** Stores each file once, however often it is asked to. */
+  async upload(files: readonly Upload[], signal: AbortSignal | undefined): Promise<void> {
+    const fresh = files.filter(({ path }) => !this.#unclaimed.has(path));
+    if (fresh.length > 0) {
+      const upload = this.#timeline.store.upload(fresh, { signal });
+      for (const { path } of fresh) this.#unclaimed.set(path, upload);
+    }
+    await Promise.all(files.map(({ path }) => this.#unclaimed.get(path)));
+  }
+
+  /** Runs the commit put. Its files are deleted later only if it certainly did not land. */
+  async committing(files: readonly Upload[], put: () => Promise<Head | undefined>): Promise<Head | undefined> {
+    const uploads = files.map(({ path }) => [path, this.#unclaimed.get(path) ?? Promise.resolve()] as const);
+    for (const [path] of uploads) this.#unclaimed.delete(path);
+    const head = await put();
+    if (!head) for (const [path, upload] of uploads) this.#unclaimed.set(path, upload);
+    return head;
+  }
+
+  assertNotRolledBack({ state }: Head): void {
+    if (!state.fenced.includes(this.id) && this.id > (state.fencedThrough ?? "")) return;
+    throw new LakegateError(
+      "conflict",
+      `Instant ${this.id} stalled for so long that it was rolled back. Nothing was published. Write the batch again.`,
+    );
+  }
+
+  reject(report: Report): Promise<void> {
+    return this.#timeline.store.put(attemptPath(this.id, "rejected"), encodeDocument({ ...this.record(), report }));
+  }
+
+  /** Removes what no commit has claimed. Never fails: cleaning finds whatever is left. */
+  async end(): Promise<void> {
+    await Promise.allSettled(this.#unclaimed.values());
+    const unclaimed = [...this.#unclaimed.keys()];
+    this.#unclaimed.clear();
+    await Promise.allSettled([
+      unclaimed.length > 0 && this.#timeline.store.delete(unclaimed),
+      this.#folder && rm(this.#folder, { recursive: true, force: true }),
+      this.#lease.stop(),
+    ]);
+  }
+}

@@ -1,0 +1,12 @@
+/** Where our own files live. Other Delta engines neither read nor vacuum a `_` folder inside the log. */
+
+const HOME = "_delta_log/_lakegate";
+
+export const DRAFT_PATH = `${HOME}/draft.json`;
+export const TURN_PATH = `${HOME}/turn.json`;
+export const TIMELINE_FOLDER = `${HOME}/timeline`;
+export const TOMBSTONE_FOLDER = `${HOME}/tombstones`;
+
+export function attemptPath(instant: string, state: "inflight" | "rejected"): string {
+  return `${TIMELINE_FOLDER}/${instant}.${state}.json`;
+}

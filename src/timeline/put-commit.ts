@@ -1,0 +1,50 @@
+import { commitPath } from "../delta/actions.ts";
+import { LakegateError, messageOf } from "../errors.ts";
+import type { Store } from "../store/store.ts";
+import { backOff, type Clock } from "./clock.ts";
+
+const TRIES = 4;
+
+/**
+ * The one atomic step of a write. Resolves to whether this version is ours. It takes no abort signal: once the put has
+ * been sent, the caller must learn how it ended.
+ */
+export async function putCommit(
+  store: Store,
+  clock: Clock,
+  commit: { readonly version: number; readonly instant: string; readonly bytes: Uint8Array },
+): Promise<boolean> {
+  const path = commitPath(commit.version);
+  let failure: unknown;
+  for (let tries = 0; tries < TRIES; tries++) {
+    if (tries > 0) await backOff(clock, tries);
+    try {
+      if (await store.putIfAbsent(path, commit.bytes)) return true;
+    } catch (error) {
+      if (tries === 0 && error instanceof LakegateError && error.kind !== "system") throw error;
+      failure = error;
+    }
+    // "It exists" may be our own put, sent again after its answer was lost. The bytes hold the instant, so they tell.
+    try {
+      const stored = await store.get(path);
+      if (stored) return Buffer.compare(stored, commit.bytes) === 0;
+    } catch (error) {
+      failure = error;
+    }
+  }
+  throw unknownOutcome(store, commit, `the store failed (${messageOf(failure)})`, failure);
+}
+
+export function unknownOutcome(
+  store: Store,
+  { version, instant }: { readonly version: number; readonly instant: string },
+  reason: string,
+  cause?: unknown,
+): LakegateError {
+  return new LakegateError(
+    "unknown-outcome",
+    `It is unknown whether version ${version} of ${store.location} was committed: ${reason}. No file was deleted. ` +
+      `Look for instant ${instant} on the timeline, or send the batch again under the same idempotency key.`,
+    { cause },
+  );
+}

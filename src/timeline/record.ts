@@ -1,0 +1,79 @@
+/** What the timeline stores about an attempt. */
+
+import { assertFormat, parseVersioned } from "../contract/contract.ts";
+import type { Action, AddFile } from "../delta/actions.ts";
+import type { JsonValue, Report } from "../plugin/index.ts";
+
+const FORMAT = 1;
+
+export interface InstantRecord {
+  readonly instant: string;
+  readonly operation: string;
+  /** Milliseconds since 1970 at which the record was written. */
+  readonly time: number;
+  readonly report?: Report;
+  /** The contract's checks were not all run, at the user's request. */
+  readonly forced?: true;
+  /** Dead attempts that this commit fences off. */
+  readonly rollsBack?: readonly string[];
+}
+
+/** A published attempt's record, which is part of its Delta commit. */
+export interface CommitRecord extends InstantRecord {
+  readonly state: CarriedState;
+}
+
+/** What each commit hands on to the next, so that the newest commit is all that a writer needs. */
+export interface CarriedState {
+  /** Answers about the rows of exactly this version, by the fingerprint of their question. */
+  readonly metrics: Readonly<Record<string, JsonValue>>;
+  readonly tombstones: readonly TombstoneFile[];
+  /** Rolled-back instants, which must never publish: these, and any that sorts at or before `fencedThrough`. */
+  readonly fenced: readonly string[];
+  readonly fencedThrough?: string;
+}
+
+/** A Parquet file of deleted keys. */
+export interface TombstoneFile extends Pick<AddFile, "path" | "size"> {
+  readonly rows: number;
+  /** When its last tombstone lapses, in milliseconds since 1970. */
+  readonly expires: number;
+}
+
+export const INITIAL_STATE: CarriedState = { metrics: {}, tombstones: [], fenced: [] };
+
+export function commitInfoOf(record: CommitRecord, readVersion: number | undefined): Action {
+  return {
+    commitInfo: {
+      timestamp: record.time,
+      operation: record.operation.toUpperCase(),
+      operationParameters: {},
+      ...(readVersion === undefined ? {} : { readVersion }),
+      isolationLevel: "Serializable",
+      isBlindAppend: false,
+      engineInfo: "Lakegate",
+      txnId: record.instant,
+      lakegate: { format: FORMAT, ...record },
+    },
+  };
+}
+
+export function commitInfoIn(actions: readonly Action[]): Readonly<Record<string, unknown>> {
+  for (const action of actions) if ("commitInfo" in action) return action.commitInfo;
+  return {};
+}
+
+/** Undefined for another engine's commit. */
+export function recordIn(actions: readonly Action[]): CommitRecord | undefined {
+  const { lakegate } = commitInfoIn(actions);
+  return lakegate ? assertFormat<CommitRecord>(lakegate, FORMAT, "A commit's timeline record") : undefined;
+}
+
+/** One of our small JSON files: the record of an unpublished attempt, a draft, a claim on the next turn. */
+export function encodeDocument(document: object): Uint8Array {
+  return Buffer.from(JSON.stringify({ format: FORMAT, ...document }));
+}
+
+export function decodeDocument<T>(bytes: Uint8Array, path: string): T {
+  return parseVersioned<T>(new TextDecoder().decode(bytes), FORMAT, `The file ${path}`);
+}

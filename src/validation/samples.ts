@@ -1,0 +1,49 @@
+import { readJsonRows } from "../engine/duckdb/rows.ts";
+import { query, type Relation } from "../engine/relation.ts";
+import type { JsonRow, JsonValue } from "../plugin/index.ts";
+import { backquote } from "../schema/ddl.ts";
+import { findField } from "../schema/types.ts";
+import { compileQuery, TABLE_NAME } from "../sql/index.ts";
+import { isChecksFault } from "./count-matches.ts";
+import type { Judging } from "./subject.ts";
+
+export const MASK = "***";
+
+const SAMPLE_ROWS = 10;
+const LONGEST_TEXT = 1000;
+
+/** The first few rows of a relation that came from the table, fit to be stored and shown. */
+export async function sampleOf(judging: Judging, rows: Relation, fromSensitive: boolean): Promise<JsonRow[]> {
+  const { session, schema, sensitive } = judging;
+  // A column that the query made up may be computed from a sensitive one.
+  const isMasked = (name: string): boolean =>
+    fromSensitive && (findField(sensitive, name) !== undefined || findField(schema, name) === undefined);
+  try {
+    const sample = await readJsonRows(session, query(`select * from sampled limit ${SAMPLE_ROWS}`, { sampled: rows }));
+    return sample.map((row) =>
+      Object.fromEntries(Object.entries(row).map(([name, value]) => [name, isMasked(name) ? MASK : shorten(value)])),
+    );
+  } catch (error) {
+    // The verdict stands without its illustration.
+    if (isChecksFault(error)) return [];
+    throw error;
+  }
+}
+
+/** Some of the table's rows for which a predicate, which may hold a window function, is true. */
+export function sampleWhere(judging: Judging, rows: Relation, predicate: string): Promise<JsonRow[]> {
+  const columns = judging.schema.map(({ name }) => backquote(name)).join(", ");
+  const flagged = `select ${columns}, (${predicate}) as __lakegate_sampled from ${TABLE_NAME}`;
+  const sql = `select ${columns} from (${flagged}) flagged where __lakegate_sampled`;
+  return sampleOf(judging, query(sql, { [TABLE_NAME]: rows }), true);
+}
+
+export function readsSensitive({ schema, sensitive }: Judging, sql: string): boolean {
+  const read = compileQuery(sql, { [TABLE_NAME]: schema }).reads.get(TABLE_NAME)?.columns;
+  return sensitive.some(({ name }) => read?.has(name));
+}
+
+export function shorten(value: JsonValue): JsonValue {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT).replace(/[\ud800-\udbff]$/, "")}…` : value;
+}

@@ -1,0 +1,38 @@
+/** What checks are run on. */
+
+import type { Session } from "../engine/duckdb/session.ts";
+import type { Relation } from "../engine/relation.ts";
+import type { Operation, PreCommitValidator, Schema } from "../plugin/index.ts";
+
+export interface Rows {
+  readonly relation: Relation;
+  /** Where it is known without a read. */
+  readonly count?: number | undefined;
+}
+
+export interface BeforeAndAfter {
+  readonly before: Rows;
+  readonly after: Rows;
+}
+
+/** A table on both sides of a write. `after` is `before` without `removed` and with `written`. */
+export interface Transition extends BeforeAndAfter {
+  readonly operation: Operation;
+  readonly written: Rows;
+  readonly removed: Rows;
+  readonly partitionsAffected: ReadonlySet<string>;
+  /** Both sides, cut down to the affected partitions. */
+  inAffectedPartitions(): BeforeAndAfter;
+  /** `written` and `removed`, split by whether a key is in both. */
+  byKey(): { readonly inserted: Rows; readonly updated: Rows; readonly deleted: Rows };
+}
+
+/** What a run of checks has at hand. */
+export interface Judging {
+  readonly session: Session;
+  readonly schema: Schema;
+  readonly sensitive: Schema;
+  readonly instant: string;
+  readonly settings: Readonly<Record<string, string>>;
+  readonly code: ReadonlyMap<string, PreCommitValidator>;
+}

@@ -1,0 +1,29 @@
+import type { CheckResult, PreCommitValidator } from "../plugin/index.ts";
+import { runCodeCheck } from "./code-checks.ts";
+import { type Metrics, runCountChecks } from "./count-checks.ts";
+import type { Plan } from "./plan.ts";
+import { runQueryCheck } from "./query-checks.ts";
+import { couldNotRun } from "./results.ts";
+import type { Judging, Transition } from "./subject.ts";
+
+/** Runs every check that judges the table, however many fail. `stored` describes `transition.before`. */
+export async function runTableChecks(
+  judging: Judging,
+  plan: Plan,
+  transition: Transition,
+  stored: Metrics,
+): Promise<{ results: CheckResult[]; metrics: Metrics }> {
+  const { results, metrics } = await runCountChecks(judging, plan.counts, transition, stored);
+  for (const check of plan.queries) results.push(await runQueryCheck(judging, check, transition));
+  for (const { name } of plan.code) {
+    results.push(await runCodeCheck(judging, judging.code.get(name) as PreCommitValidator, transition));
+  }
+  results.push(...plan.broken.map(({ name, error }) => couldNotRun(name, "scan", error)));
+  return { results, metrics };
+}
+
+/** Results in the order in which their checks were given, after any that are not the plan's. */
+export function inPlanOrder(plan: Plan, results: readonly CheckResult[]): CheckResult[] {
+  const order = new Map(plan.names.map((name, index) => [name, index]));
+  return results.toSorted((a, b) => (order.get(a.name) ?? -1) - (order.get(b.name) ?? -1));
+}

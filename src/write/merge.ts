@@ -1,0 +1,150 @@
+/**
+ * Merging by key. Incoming rows, stored rows and tombstones are all versions of a key, and one ranking picks its winner.
+ * If that is an incoming row, the key's stored rows go and the winner is written, unless it is a delete.
+ */
+
+import type { KeyColumns } from "../contract/columns.ts";
+import { ROW } from "../dataset/source.ts";
+import type { TableState } from "../delta/snapshot.ts";
+import { readIntegerColumns } from "../engine/duckdb/rows.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import { query, type Relation } from "../engine/relation.ts";
+import { findStored } from "../keys/find-stored.ts";
+import { keyNames, narrow, orderingNames, sameKey } from "../keys/key-sql.ts";
+import type { Operation } from "../plugin/index.ts";
+import type { Store } from "../store/store.ts";
+import { type Change, type CountedRows, noRows, onlyWrite, readPositions } from "./change.ts";
+import { columnList, type Incoming, rowsToStore } from "./incoming.ts";
+import { mergePartialRows } from "./partial.ts";
+import type { WriteOptions } from "./request.ts";
+
+export interface Merge {
+  readonly session: Session;
+  readonly store: Store;
+  readonly table: TableState;
+  readonly keys: KeyColumns;
+  readonly incoming: Incoming;
+  readonly operation: Operation;
+  readonly partial: WriteOptions["partial"];
+  readonly tombstones: Relation | undefined;
+}
+
+/** What ranks ahead of the ordering columns. */
+const PRECEDENCE: Record<Operation, string[]> = {
+  upsert: [],
+  insert: ["file is null"],
+  overwrite: ["arrival is null"],
+  delete: ["arrival is null"],
+};
+
+/** From here on, looking for a repeated key is worth it to save ranking a batch of new ones. */
+const LARGE_BATCH = 20_000;
+
+const WRITES = "arrival = winner and not deletes";
+const REMOVED = "file is not null and winner is not null";
+
+export async function mergeByKey(merge: Merge): Promise<Change> {
+  const { session, table, keys, incoming, operation } = merge;
+  const { batch } = incoming;
+  if (batch.rowCount === 0) {
+    return onlyWrite(operation === "delete" ? noRows(batch.relation) : rowsToStore(incoming, table.schema));
+  }
+  const arrivals = query(
+    `select ${narrow(keys, "b")}, ${ROW} as arrival, ${incoming.deletes} as deletes from batch b`,
+    {
+      batch: batch.relation,
+    },
+  );
+  const stored = await findStored(session, merge.store, table, keys, arrivals);
+  const tombstones = operation === "upsert" || operation === "insert" ? merge.tombstones : undefined;
+  const uncontested = !stored && !tombstones && incoming.deleteCount === 0;
+  if (uncontested && batch.rowCount >= LARGE_BATCH && (await countKeys(merge, arrivals)) === batch.rowCount) {
+    return onlyWrite(rowsToStore(incoming, table.schema));
+  }
+
+  const versions = await session.hold(rankVersions(keys, operation, { arrivals, stored, tombstones }));
+  const where = (condition: string, columns: string): Relation =>
+    query(`select ${columns} from versions where ${condition}`, { versions });
+  const conditions = {
+    written: WRITES,
+    updated: `${WRITES} and stored_rows > 0`,
+    deletedKeys: "arrival = winner and deletes and stored_rows > 0",
+    tombstones: keys.ordering.length > 0 ? "arrival = winner and deletes and o0 is not null" : "false",
+    duplicates: operation === "insert" ? "arrival <> winner or (arrival is not null and stored_rows > 0)" : "false",
+  };
+  const [counts, removed] = await Promise.all([
+    countEach(session, versions, conditions),
+    stored ? readPositions(session, table, where(REMOVED, "file, position")) : new Map(),
+  ]);
+  const inputRows = (condition: string, count: number): CountedRows => {
+    const sql = `select ${columnList(table.schema, "b")} from batch b left semi join picked p on b.${ROW} = p.arrival`;
+    return { relation: query(sql, { batch: batch.relation, picked: where(condition, "arrival") }), count };
+  };
+
+  const writesAll = counts.written === batch.rowCount - incoming.deleteCount;
+  let written: CountedRows;
+  if (operation === "delete") written = noRows(batch.relation);
+  else if (merge.partial) written = await mergePartialRows(merge, versions, removed);
+  else written = writesAll ? rowsToStore(incoming, table.schema) : inputRows(WRITES, counts.written);
+  const narrowColumns = [...keyNames(keys), ...orderingNames(keys)].join(", ");
+  return {
+    written,
+    writtenInput: writesAll ? undefined : where(WRITES, "arrival"),
+    removed,
+    storedKeys: stored,
+    updated: counts.updated,
+    deletedKeys: counts.deletedKeys,
+    tombstones: counts.tombstones
+      ? { relation: where(conditions.tombstones, narrowColumns), count: counts.tombstones }
+      : undefined,
+    duplicates: counts.duplicates ? inputRows(conditions.duplicates, counts.duplicates) : undefined,
+  };
+}
+
+/** Each version with its `place`, newest first, and its key's `winner`: an input row's number, or NULL. */
+function rankVersions(
+  keys: KeyColumns,
+  operation: Operation,
+  {
+    arrivals,
+    stored,
+    tombstones,
+  }: { arrivals: Relation; stored?: Relation | undefined; tombstones?: Relation | undefined },
+): Relation {
+  const columns = [...keyNames(keys), ...orderingNames(keys)].join(", ");
+  const nowhere = "cast(null as int) as file, cast(null as bigint) as position";
+  const sources = [`select ${columns}, arrival, deletes, ${nowhere} from arrivals`];
+  if (stored) sources.push(`select ${columns}, cast(null as bigint), false, file, position from stored`);
+  if (tombstones) {
+    // A key that has been stored again since its delete is judged against that row.
+    const unstored = stored ? `left anti join stored s on ${sameKey(keys, "t", "s")}` : "";
+    sources.push(`
+      select ${columns}, cast(null as bigint), true, ${nowhere}
+      from tombstones t left semi join arrivals a on ${sameKey(keys, "t", "a")} ${unstored}`);
+  }
+  const newestFirst = [...orderingNames(keys), "arrival"].map((name) => `${name} desc nulls last`);
+  const ranking = `partition by ${keyNames(keys).join(", ")} order by ${[...PRECEDENCE[operation], ...newestFirst].join(", ")}`;
+  const sql = `
+    select *,
+      row_number() over (${ranking}) as place,
+      first_value(arrival) over (${ranking} rows between unbounded preceding and unbounded following) as winner,
+      count(file) over (${ranking} rows between unbounded preceding and unbounded following) as stored_rows
+    from (${sources.join(" union all ")}) versions`;
+  return query(sql, { arrivals, ...(stored && { stored }), ...(tombstones && { tombstones }) });
+}
+
+async function countKeys({ session, keys }: Merge, arrivals: Relation): Promise<number | undefined> {
+  const sql = `select count(*) from (select distinct ${keyNames(keys).join(", ")} from arrivals) distinct_keys`;
+  return (await readIntegerColumns(session, query(sql, { arrivals })))[0]?.[0];
+}
+
+async function countEach<Name extends string>(
+  session: Session,
+  versions: Relation,
+  conditions: Record<Name, string>,
+): Promise<Record<Name, number>> {
+  const counts = Object.values(conditions).map((condition) => `count_if(${condition})`);
+  const columns = await readIntegerColumns(session, query(`select ${counts.join(", ")} from versions`, { versions }));
+  const entries = Object.keys(conditions).map((name, index) => [name, columns[index]?.[0]]);
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,37 @@
+import type { Input } from "../dataset/input.ts";
+import type { Operation } from "../plugin/index.ts";
+
+/** A write as the user asked for it. */
+export interface Request {
+  readonly operation: Operation;
+  /** Rows or keys, or the Spark SQL predicate of a delete. */
+  readonly input: Input | string;
+  readonly options: WriteOptions;
+}
+
+export interface WriteOptions {
+  /** Add columns, and fields of structs, that the table lacks. Without it they are an error. */
+  readonly mergeSchema?: boolean | undefined;
+  /**
+   * For `upsert`. With `true`, a null or missing value keeps the stored one. With a list, only those columns of a stored
+   * row change, and a null clears them.
+   */
+  readonly partial?: boolean | readonly string[] | undefined;
+  /** For `insert`: what to do with a row whose key is already stored. The default is `fail`. */
+  readonly onDuplicate?: "fail" | "skip" | undefined;
+  /** For `overwrite`: the whole table (the default), or only the partitions that the batch has rows for. */
+  readonly replace?: "table" | "partitions" | undefined;
+  /**
+   * Names the batch. If a write with this key was committed within the table's retention time, nothing is written and
+   * the outcome is `duplicate`. A rejected write does not use its key up.
+   */
+  readonly idempotencyKey?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface Progress {
+  readonly step: "reading" | "merging" | "writing" | "checking" | "publishing";
+  /** The number of input rows, once they have been read. */
+  readonly rows?: number | undefined;
+}

@@ -1,0 +1,87 @@
+import { assertCodeGiven, withWriterChecks } from "../contract/checks.ts";
+import { sensitiveColumns } from "../contract/columns.ts";
+import type { Contract } from "../contract/contract.ts";
+import { constraintsOf } from "../delta/protocol.ts";
+import type { TableShape } from "../delta/snapshot.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import type { Check, PreCommitValidator, RowCheck, Schema } from "../plugin/index.ts";
+import type { Draft } from "../timeline/draft.ts";
+import type { Head, Timeline } from "../timeline/timeline.ts";
+import { type Plan, planChecks } from "../validation/plan.ts";
+import type { Judging } from "../validation/subject.ts";
+
+/** The terms on which a table takes a write at some head. */
+export interface Terms {
+  readonly contract: Contract;
+  /** What the table will be, if it has no commit yet. */
+  readonly draft?: Draft;
+  /** The schema that it will have, where one was given but not stored, as in a dry run. */
+  readonly schema?: Schema | undefined;
+  /** The table is another engine's, and this write stores the contract in it. */
+  readonly adopts?: boolean;
+}
+
+export interface WriterSettings {
+  readonly timeline: Timeline;
+  /** Equal for the writers of a process that must take turns. */
+  readonly queue: unknown;
+  readonly termsAt: (head: Head, signal: AbortSignal | undefined) => Promise<Terms>;
+  readonly checks: readonly Check[];
+  readonly code: ReadonlyMap<string, PreCommitValidator>;
+  /** Columns to mask, beside those that the contract names. */
+  readonly sensitive: readonly string[];
+  readonly settings: Readonly<Record<string, string>>;
+  readonly dryRun: boolean;
+}
+
+/** What an open table keeps from one write to the next. */
+export class Writer {
+  readonly timeline: Timeline;
+  readonly queue: unknown;
+  readonly termsAt: WriterSettings["termsAt"];
+  readonly dryRun: boolean;
+  readonly #settings: WriterSettings["settings"];
+  readonly #sensitive: readonly string[];
+  readonly #code: Map<string, PreCommitValidator>;
+  #ownChecks: readonly Check[];
+  #planned: { readonly contract: Contract; readonly metadata: unknown; readonly plan: Plan } | undefined;
+
+  constructor(settings: WriterSettings) {
+    this.timeline = settings.timeline;
+    this.queue = settings.queue;
+    this.termsAt = settings.termsAt;
+    this.dryRun = settings.dryRun;
+    this.#settings = settings.settings;
+    this.#sensitive = settings.sensitive;
+    this.#code = new Map(settings.code);
+    this.#ownChecks = settings.checks;
+  }
+
+  /** The table's constraints, its contract's checks and this writer's own. */
+  checks(contract: Contract, table: TableShape): readonly Check[] {
+    const constraints = constraintsOf(table).map(({ name, predicate }): RowCheck => ({ kind: "row", name, predicate }));
+    const checks = withWriterChecks([...constraints, ...contract.checks], this.#ownChecks);
+    assertCodeGiven(checks, this.#code);
+    return checks;
+  }
+
+  plan(contract: Contract, table: TableShape): Plan {
+    const { metadata } = table;
+    if (this.#planned?.contract !== contract || this.#planned.metadata !== metadata) {
+      this.#planned = { contract, metadata, plan: planChecks(this.checks(contract, table), table.schema) };
+    }
+    return this.#planned.plan;
+  }
+
+  judging(session: Session, contract: Contract, schema: Schema, instant: string): Judging {
+    const sensitive = sensitiveColumns([...contract.sensitive, ...this.#sensitive], schema);
+    return { session, schema, sensitive, instant, settings: this.#settings, code: this.#code };
+  }
+
+  /** After this writer changes the contract, its own copies of the checks that it replaced must not linger. */
+  followContract(forgotten: ReadonlySet<string>, code: WriterSettings["code"]): void {
+    this.#ownChecks = this.#ownChecks.filter(({ name }) => !forgotten.has(name));
+    for (const [name, validator] of code) this.#code.set(name, validator);
+    this.#planned = undefined;
+  }
+}
