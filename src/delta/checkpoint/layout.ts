@@ -1,6 +1,6 @@
 /** The columns of a classic checkpoint. */
 
-import type { SchemaElement } from "hyparquet";
+import type { SchemaElement } from "hyparquet-writer";
 import { isObject, type JsonObject } from "../actions.ts";
 
 type Leaf = "string" | "boolean" | "int" | "long" | "string list" | "string map";
