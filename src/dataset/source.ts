@@ -3,6 +3,9 @@ import type { Relation } from "../engine/relation.ts";
 /** The column that numbers a batch's rows: a long, unique, and rising in input order. */
 export const ROW = "__lakegate_row";
 
+/** The most columns in a text file, and the most fields inferred for a struct. */
+export const MAX_COLUMNS = 2000;
+
 /** Where a part's values came from, which decides how far their types can be trusted. */
 export type Origin =
   /** Cells of a CSV file. Every column is a string, and an empty cell is NULL. */
@@ -36,7 +39,6 @@ export interface SourcePart {
    * times: `SELECT *, rowid AS ROW FROM t`. With it and `rowCount`, conforming makes no copy of the part.
    */
   readonly numbered?: string | undefined;
-  /** Columns of an "objects" part that hold JSON text, because no one type fits their nested values. */
-  readonly jsonColumns?: ReadonlySet<string> | undefined;
+
   readonly spelling?: Spelling | undefined;
 }

@@ -5,16 +5,14 @@ import { type Field, findField, type Schema } from "../../schema/types.ts";
 import { quoteName } from "../../sql/duckdb/text.ts";
 import type { SourcePart } from "../source.ts";
 import type { Input } from "./convert.ts";
-import { parseJson } from "./json.ts";
+
 import { MERGE_SCHEMA_HINT } from "./problems.ts";
 
 const RESERVED_PREFIX = "__lakegate_";
 
 /** One of the part's own columns, as an input to a conversion. */
 export function inputOf(part: SourcePart, column: Field): Input {
-  const sql = quoteName(column.name);
-  if (part.origin === "json") return { sql, type: "json" };
-  return part.jsonColumns?.has(column.name) ? { sql: parseJson(sql), type: "json" } : { sql, type: column.type };
+  return { sql: quoteName(column.name), type: part.origin === "json" ? "json" : column.type };
 }
 
 export function assertUsableNames({ relation, label }: SourcePart): void {

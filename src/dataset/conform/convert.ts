@@ -58,6 +58,8 @@ export function enter(context: Context, member: Field): Context {
 /** The input as text, with nested values as JSON. */
 export function inputText({ sql, type }: Input): string {
   if (type === "json") return jsonText(sql);
+  // The engine has no empty struct, so one is stored with a placeholder in it.
+  if (type.kind === "struct" && type.fields.length === 0) return `CASE WHEN ${sql} IS NOT NULL THEN '{}' END`;
   return isNested(type) ? `CAST(to_json(${sql}) AS VARCHAR)` : scalarText(sql, type);
 }
 

@@ -1,6 +1,6 @@
 import type { Session } from "../../engine/duckdb/session.ts";
 import { type DataType, type Field, field, findField, isNumeric, type Schema, sameName } from "../../schema/types.ts";
-import { quoteName, quoteText } from "../../sql/duckdb/text.ts";
+import { quoteName } from "../../sql/duckdb/text.ts";
 import type { SourcePart } from "../source.ts";
 import { assertUsableNames, inputOf } from "./columns.ts";
 import { INFERRED } from "./convert.ts";
@@ -39,7 +39,7 @@ async function typesOf(
   part: SourcePart,
   { base = [], wholeNumbers = [], ignore = [] }: InferOptions,
 ): Promise<Schema> {
-  let columns = part.relation.schema.filter(({ name }) => {
+  let columns: Schema = part.relation.schema.filter(({ name }) => {
     const settled = findField(base, name);
     return !ignore.some((ignored) => sameName(ignored, name)) && (!settled || hasStruct(settled.type));
   });
@@ -64,16 +64,8 @@ async function typesOf(
   return columns;
 }
 
-async function holdsWholeNumbers(
-  session: Session,
-  part: SourcePart,
-  [name = "", ...inner]: readonly string[],
-): Promise<boolean> {
-  const { sql, type } = inputOf(part, findField(part.relation.schema, name) as Field);
-  const value =
-    type === "json"
-      ? `TRY_CAST(json_extract_string(${quoteName(name)}, ${quoteText(inner.map((step) => `/${step}`).join(""))}) AS DOUBLE)`
-      : inner.reduce((struct, step) => `struct_extract(${struct}, ${quoteText(step)})`, sql);
+async function holdsWholeNumbers(session: Session, part: SourcePart, path: readonly string[]): Promise<boolean> {
+  const value = path.map(quoteName).join(".");
   const rows = await session.select(part.relation);
   const found = await session.run(
     `SELECT 1 FROM (${rows}) WHERE ${value} <> trunc(${value}) OR NOT isfinite(${value}) LIMIT 1`,

@@ -4,13 +4,12 @@ import type { Session } from "../../engine/duckdb/session.ts";
 import { LakegateError } from "../../errors.ts";
 import { type DataType, field } from "../../schema/types.ts";
 import { quoteText } from "../../sql/duckdb/text.ts";
-import type { SourcePart, Spelling } from "../source.ts";
+import { MAX_COLUMNS, type SourcePart, type Spelling } from "../source.ts";
 import { isString, jsonElements, jsonMember, jsonMembers, jsonText } from "./json.ts";
 import { keepsDigits, LOCAL_NUMBER, PLAIN_NUMBER, usualNumber, withDecimalPoint } from "./numbers.ts";
 import { bind, matches, trimmed } from "./sql.ts";
 import { anyTime, usualTime } from "./times.ts";
 
-export const MAX_COLUMNS = 2000;
 const MAX_DEPTH = 16;
 
 /** What one value can be. A column's kinds are these, or-ed together. */
@@ -71,7 +70,7 @@ export async function observe(
       types.push({ kind: "struct", fields: names.map((name, place) => field(name, inner[place] as DataType)) });
     } else {
       const number = json ? jsonText("v") : withDecimalPoint(trimmed("v"), spelling);
-      types.push(scalarType(kinds, part) ?? (await decimalType(session, `SELECT ${number} AS v FROM (${own})`)));
+      types.push(scalarType(kinds) ?? (await decimalType(session, `SELECT ${number} AS v FROM (${own})`)));
     }
   }
   return types;
@@ -99,13 +98,13 @@ async function firstRow(session: Session, statement: string): Promise<number[]> 
 }
 
 /** Undefined for numbers that neither a long nor a double holds. */
-function scalarType(kinds: number, { origin }: SourcePart): DataType | undefined {
+function scalarType(kinds: number): DataType | undefined {
   const only = (allowed: number): boolean => (kinds & ~allowed) === 0;
   if (kinds === 0) return { kind: "void" };
   if (kinds === KIND.boolean) return { kind: "boolean" };
   if (kinds === KIND.date) return { kind: "date" };
   if (only(KIND.date | KIND.timestamp)) return { kind: "timestamp" };
-  if (kinds === KIND.long && origin === "objects") return { kind: "double" };
+
   if (only(KIND.long | KIND.longOnly)) return { kind: "long" };
   if (kinds !== KIND.notFinite && only(KIND.long | KIND.double | KIND.notFinite)) return { kind: "double" };
   return only(NUMBERS) ? undefined : { kind: "string" };

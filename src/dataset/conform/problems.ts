@@ -25,6 +25,7 @@ export class ConversionError extends LakegateError {
 }
 
 export const MERGE_SCHEMA_HINT = "Correct the name, or set mergeSchema (--merge-schema) to add it to the table.";
+export const TOO_FINE = "is finer than a microsecond. Round it to six decimal places.";
 const RETYPE = "Correct the value, or give the column another type in the schema.";
 const SEPARATOR_HINT = 'Set decimalSeparator (--decimal-separator) to "," or "." to match the file.';
 
@@ -104,7 +105,7 @@ function timeCause(value: string, to: DataType, { origin, spelling }: ScalarRule
   if (to.kind === "date" && /\d:\d\d/.test(value)) {
     return "has a time of day, in UTC. Give the date alone, or make the column a timestamp.";
   }
-  if (/:\d\d\.\d{6}0*[1-9]/.test(value)) return "is finer than a microsecond. Round it to six decimal places.";
+  if (/:\d\d\.\d{6}0*[1-9]/.test(value)) return TOO_FINE;
   if (to.kind === "timestamp_ntz" && /:\d\d[\d. ]*[+-]\d\d/.test(value)) {
     return "has a time zone offset. Remove it, or make the column a timestamp.";
   }
