@@ -137,7 +137,7 @@ function writeDefaults(settings: Settings, keyed: boolean): WriteDefaults {
   if (combinesUpserts?.value === false) throw refusal(combinesUpserts.key, unique);
   if (keyed && operation?.operation === "insert") {
     if (policy && !policy.value) throw refusal(policy.key, `${unique}, so use drop or fail, or remove the record key`);
-    if (combinesInserts?.value === false) throw refusal(combinesInserts.key, unique);
+    if (combinesInserts?.value) throw refusal(combinesInserts.key, "only upsert merges the rows of one key");
   }
   return {
     ...operation,

@@ -1,0 +1,117 @@
+import { type Command, Option } from "commander";
+import type { Operation } from "../../plugin/index.ts";
+import type { TableDefinition, TableOptions, WriteOptions } from "../../table/options.ts";
+import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
+import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
+import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, names, usageError } from "../flags.ts";
+import { signal } from "../interruption.ts";
+import { loadLibrary, using } from "../library.ts";
+import { withProgress } from "../progress.ts";
+import { formatAccepted } from "../render/report.ts";
+import { print, printJson } from "../terminal.ts";
+
+interface WriteFlags
+  extends Pick<TableDefinition, "name" | "schema" | "key" | "keyScope" | "ordering" | "partitionBy" | "tableType">,
+    Pick<WriteOptions, "mergeSchema" | "onDuplicate" | "replace" | "idempotencyKey">,
+    CheckFlags,
+    FileFlags,
+    EngineFlags,
+    JsonFlag {
+  readonly op?: Operation;
+  readonly where?: string;
+  readonly partial?: boolean;
+  readonly updateColumns?: readonly string[];
+  readonly dryRun?: boolean;
+  readonly guard: boolean;
+}
+
+export function writeCommand(program: Command): void {
+  const choice = (flag: string, help: string, ...values: string[]) => new Option(flag, help).choices(values);
+  const command = program
+    .command("write")
+    .summary("check a batch and, if it passes, commit it")
+    .description(
+      "Check a batch and, if it passes, commit it. The first write creates the table and stores its key and checks, which every later write must pass.",
+    )
+    .argument("<table>", "the table's folder")
+    .argument("[files...]", "CSV, TSV, JSON, JSON Lines or Parquet files, or folders of them")
+    .addOption(
+      choice("--op <operation>", "default: upsert with a key, else insert", "upsert", "insert", "overwrite", "delete"),
+    )
+    .option("--where <predicate>", "with --op delete and no files: delete the rows that match")
+    .option("--merge-schema", "add columns that the table lacks")
+    .addOption(
+      new Option("--partial", "upsert: a null or missing value keeps the stored one").conflicts("updateColumns"),
+    )
+    .option("--update-columns <columns>", "upsert: change only these columns of a stored row", names)
+    .addOption(choice("--on-duplicate <action>", "insert: for a key that is stored (default: fail)", "fail", "skip"))
+    .addOption(choice("--replace <what>", "overwrite: what the batch replaces (default: table)", "table", "partitions"))
+    .option("--idempotency-key <text>", "write nothing if a write with this key has already committed")
+    .option("--dry-run", "run every check and store nothing")
+    .optionsGroup("A new table:")
+    .option("--key <columns>", "the columns that identify a row", names)
+    .addOption(choice("--key-scope <scope>", "where a key is unique (default: table)", "table", "partition"))
+    .option("--ordering <columns>", "of two rows with one key, the higher value here wins", names)
+    .option("--partition-by <columns>", "partition the rows by these columns", names)
+    .option("--schema <ddl>", "such as 'id bigint not null, name string' (default: inferred)")
+    .addOption(choice("--table-type <type>", "default: merge-on-read with a key", "merge-on-read", "copy-on-write"))
+    .option("--name <name>", "default: the folder's name")
+    .option("--no-guard", "let other engines write to the table, unchecked")
+    .addHelpText(
+      "after",
+      examples(
+        "lakegate write lake/people people.csv --key id --ordering ts --check 'select count(*) from <TABLE_NAME> where name is null#0'",
+        "lakegate write lake/people changes.jsonl --dry-run",
+        "lakegate write lake/people people.parquet --config hudi.properties --plugin ./validators.ts",
+        `lakegate write lake/people --op delete --where "region = 'eu'"`,
+      ),
+    )
+    .action(write);
+  for (const add of [addCheckFlags, addFileFlags, addEngineFlags, addJsonFlag]) add(command);
+}
+
+async function write(location: string, files: string[], flags: WriteFlags): Promise<void> {
+  const { where, dryRun = false } = flags;
+  if (where !== undefined && files.length > 0) throw usageError("Give files or --where, not both.");
+  if (where === undefined && files.length === 0) throw usageError("Give the table's folder, then the files to write.");
+
+  const library = await loadLibrary(flags);
+  const options = withTableFlags(await optionsFromFlags(library, flags), flags);
+  const deletes = options.write?.operation === "delete";
+  if (where !== undefined && !deletes) throw usageError("--where deletes rows. Add --op delete to confirm that.");
+
+  // Before the table is created, so that a mistyped path leaves nothing behind.
+  const { checkFiles } = await import("../../dataset/files/index.ts");
+  const input = { files, options: fileOptions(flags) };
+  if (where === undefined) await checkFiles(input.files, input.options);
+
+  const { Table } = library;
+  const { mergeSchema, onDuplicate, replace, idempotencyKey, updateColumns, partial = updateColumns } = flags;
+  const given = { mergeSchema, onDuplicate, replace, idempotencyKey, partial, signal };
+  const report = await using(deletes ? Table.open(location, options) : Table.openOrCreate(location, options), (table) =>
+    withProgress("starting", (onProgress) =>
+      where === undefined
+        ? table.write(input, { ...given, onProgress })
+        : table.delete(where, { ...given, onProgress }),
+    ),
+  );
+  await (flags.json ? printJson(report) : print(await formatAccepted(report, dryRun)));
+}
+
+/** A flag wins over the setting that says the same thing. */
+function withTableFlags(options: TableOptions, flags: WriteFlags): TableOptions {
+  const { write: defaults } = options;
+  return {
+    ...options,
+    name: flags.name ?? options.name,
+    schema: flags.schema,
+    key: flags.key ?? options.key,
+    keyScope: flags.keyScope ?? options.keyScope,
+    ordering: flags.ordering ?? options.ordering,
+    partitionBy: flags.partitionBy ?? options.partitionBy,
+    tableType: flags.tableType ?? options.tableType,
+    guarded: flags.guard ? undefined : false,
+    dryRun: flags.dryRun,
+    write: { ...defaults, operation: flags.op ?? defaults?.operation },
+  };
+}

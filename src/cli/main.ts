@@ -1,0 +1,54 @@
+#!/usr/bin/env node
+import { Console } from "node:console";
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { contractCommand } from "./commands/contract.ts";
+import { queryCommand } from "./commands/query.ts";
+import { timelineCommand } from "./commands/timeline.ts";
+import { validateCommand } from "./commands/validate.ts";
+import { writeCommand } from "./commands/write.ts";
+import { explainFailure } from "./failure.ts";
+import { examples } from "./flags.ts";
+import { abortOnSignals } from "./interruption.ts";
+import { flush } from "./terminal.ts";
+
+const { version } = createRequire(import.meta.url)("lakegate/package.json") as { version: string };
+const json = process.argv.includes("--json");
+
+const program = new Command("lakegate")
+  .description("A Delta-compatible table format that checks every write before it becomes visible.")
+  .version(version)
+  // So that `query --version 3` means the table's version.
+  .enablePositionalOptions()
+  .exitOverride()
+  .showHelpAfterError("Add --help to see the options and examples.")
+  .addHelpText(
+    "after",
+    `${examples(
+      "lakegate write lake/people people.csv --key id --check 'select count(*) from <TABLE_NAME> where name is null#0'",
+      "lakegate query lake/people 'select count(*) from <TABLE_NAME>'",
+      "lakegate help write",
+    )}\n\nExit status: 0 done, 1 rejected by a check, 2 wrong usage, settings or input, 3 anything else.`,
+  );
+
+for (const addCommand of [writeCommand, queryCommand, validateCommand, timelineCommand, contractCommand]) {
+  addCommand(program);
+}
+
+async function fail(error: unknown): Promise<void> {
+  process.exitCode = await explainFailure(error, json);
+}
+
+/** Does not wait for the event loop to empty: a validator that passed its time limit may still hold it. */
+async function exit(): Promise<never> {
+  await flush();
+  process.exit();
+}
+
+// A plugin's console.log must not end up inside the JSON or CSV on standard output.
+globalThis.console = new Console(process.stderr);
+// Node's own status for a crash is 1, which here would claim that a check rejected the write.
+process.once("uncaughtException", (error) => fail(error).then(exit));
+abortOnSignals();
+await program.parseAsync().catch(fail);
+await exit();
