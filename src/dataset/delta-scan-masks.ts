@@ -1,8 +1,8 @@
 /** Picking rows out of a scan by position, with a bit for each row. That is several times faster than a join. */
 
-import { setImmediate } from "node:timers/promises";
 import { tooManyRows } from "../delta/deletion-vector-format.ts";
 import type { Session } from "../engine/duckdb/session.ts";
+import { pacer } from "../engine/pace.ts";
 
 export interface FilePositions {
   readonly path: string;
@@ -11,7 +11,6 @@ export interface FilePositions {
 
 /** DuckDB numbers a string's bits with 32-bit integers. */
 const MAX_POSITION = 2 ** 31 - 9;
-const POSITIONS_BETWEEN_PAUSES = 1_000_000;
 
 /** SQL for the list of each file's mask, in order. A mask ends at its last set bit, and is NULL if it has none. */
 export async function holdMasks(session: Session, files: readonly FilePositions[]): Promise<string> {
@@ -20,14 +19,13 @@ export async function holdMasks(session: Session, files: readonly FilePositions[
   await session.withConnection(async (connection) => {
     const appender = await connection.createAppender(table);
     try {
-      let work = 0;
+      const pace = pacer();
       for (const [index, file] of files.entries()) {
         appender.appendInteger(index);
         if (file.positions.length === 0) appender.appendNull();
         else appender.appendBlob(maskOf(file));
         appender.endRow();
-        work += file.positions.length;
-        if (work > POSITIONS_BETWEEN_PAUSES) work = await setImmediate(0);
+        await pace();
       }
     } finally {
       appender.closeSync();

@@ -1,9 +1,9 @@
 /** Reading and extending the sets of deleted rows that go with data files. */
 
 import { readFile } from "node:fs/promises";
-import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { RoaringBitmap32 } from "roaring-wasm";
+import { pacer } from "../engine/pace.ts";
 import { LakegateError } from "../errors.ts";
 import { mapConcurrently } from "../store/concurrency.ts";
 import type { CallOptions, Store } from "../store/store.ts";
@@ -41,7 +41,6 @@ export interface ExtendedVectors {
 
 /** How many vectors to ask a store for at once. */
 export const VECTOR_CONCURRENCY = 16;
-const BYTES_BETWEEN_PAUSES = 2 ** 22;
 const ENTRY_OVERHEAD = 400;
 
 /** Stored vectors never change. They are kept compressed, which is the cheap form to extend, and as positions. */
@@ -76,8 +75,9 @@ export async function extendDeletionVectors(
   const frames = [FILE_HEADER];
   const changes: ExtendedVectors["changes"] = [];
   let offset = FILE_HEADER.length;
-  let pausedAt = 0;
+  const pace = pacer();
   for (const { file, positions, stored, rowCount } of loaded) {
+    await pace();
     const { bytes, cardinality } = await withBitmap(file, stored, (bitmap) => {
       bitmap.addMany(positions);
       if (!bitmap.isEmpty && bitmap.maximum() >= rowCount) {
@@ -99,7 +99,6 @@ export async function extendDeletionVectors(
     changes.push({ before: file, after: { ...file, dataChange: true, stats, deletionVector } });
     frames.push(frame);
     offset += frame.length;
-    if (offset - pausedAt > BYTES_BETWEEN_PAUSES) pausedAt = await setImmediate(offset);
   }
   if (offset === FILE_HEADER.length) return { changes };
   return { file: { path: decodeVectorName(name, uuid), bytes: Buffer.concat(frames) }, changes };

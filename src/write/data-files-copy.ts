@@ -31,7 +31,7 @@ export function copyStatement(source: string, table: TableShape, folder: string,
     return `${storedValue(`(${value})`, column.type, type)} AS ${quoteName(name)}`;
   });
   const options = [
-    "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION V1, RETURN_STATS, WRITE_EMPTY_FILE false",
+    "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION V1, RETURN_STATS",
     // Other files in the folder stay.
     `OVERWRITE_OR_IGNORE, FILENAME_PATTERN ${quoteText(`${prefix}-{i}`)}`,
     FILE_SIZE,
@@ -41,7 +41,7 @@ export function copyStatement(source: string, table: TableShape, folder: string,
   const partitionBy = partitionFields(table).map((column) => quoteName(physicalName(column, table)));
   if (partitionBy.length > 0) {
     options.push(`PARTITION_BY (${partitionBy.join(", ")}), WRITE_PARTITION_COLUMNS, HIVE_FILE_PATTERN false`);
-  }
+  } else options.push("WRITE_EMPTY_FILE false");
   return `COPY (SELECT ${values.join(", ")} FROM (${source})) TO ${quoteText(folder)} (${options.join(", ")})`;
 }
 

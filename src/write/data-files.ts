@@ -1,13 +1,13 @@
 /** Rows to Parquet files in a local folder, each with the action that would add it to the table. */
 
 import { basename } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import type { AddFile } from "../delta/actions.ts";
 import { physicalName } from "../delta/column-mapping.ts";
 import { encodePartitionValue, partitionFields } from "../delta/partition-values.ts";
 import type { TableShape } from "../delta/snapshot.ts";
 import { encodeStats, statsFields } from "../delta/stats-encoding.ts";
 import type { Session } from "../engine/duckdb/session.ts";
+import { pacer } from "../engine/pace.ts";
 import type { Relation } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
 import { quoteName } from "../sql/duckdb/text.ts";
@@ -32,7 +32,6 @@ export interface DataFile {
 }
 
 export const MAX_PARTITIONS_PER_WRITE = 10_000;
-const FILES_BETWEEN_PAUSES = 32;
 
 /** Writes one or more files for each partition. `rows` has the table's columns. Their order in files is not kept. */
 export async function writeDataFiles(
@@ -49,6 +48,7 @@ export async function writeDataFiles(
   const partitionBy = partitionFields(table).map((column) => [physicalName(column, table), column] as const);
   const measured = statsFields(table, statsColumns);
   const files: DataFile[] = [];
+  const pace = pacer();
   for (const file of copiedFiles(result)) {
     const { localPath, size } = file;
     const partitionValues = Object.fromEntries(
@@ -56,7 +56,8 @@ export async function writeDataFiles(
     );
     const stats = encodeStats(file.rowCount, measured, ({ path }) => file.summary(path));
     const add = { path: basename(localPath), partitionValues, size, modificationTime, dataChange, stats };
-    if (files.push({ add, localPath }) % FILES_BETWEEN_PAUSES === 0) await setImmediate();
+    files.push({ add, localPath });
+    await pace();
   }
   return files;
 }
