@@ -3,12 +3,12 @@
 import { createHash } from "node:crypto";
 import type { Action } from "../delta/actions.ts";
 import type { Snapshot } from "../delta/snapshot.ts";
-import { retentionTime } from "./retention.ts";
+import { deletedFileRetention } from "../delta/retention.ts";
 
 /** The version that a batch with this key made, if that was within the retention time. */
 export function committedUnder(key: string, snapshot: Snapshot, now: number): number | undefined {
   const use = snapshot.transactions.get(appIdOf(key));
-  return use && now - Number(use.lastUpdated) < retentionTime(snapshot) ? Number(use.version) : undefined;
+  return use && now - Number(use.lastUpdated) < deletedFileRetention(snapshot.metadata) ? Number(use.version) : undefined;
 }
 
 export function useKey(key: string, version: number, now: number): Action {

@@ -10,7 +10,7 @@ import type { CheckResult, RowCounts } from "../plugin/index.ts";
 import type { Upload } from "../store/store.ts";
 import type { Instant } from "../timeline/instant.ts";
 import type { CarriedState } from "../timeline/record.ts";
-import { retentionTime } from "../timeline/retention.ts";
+import { deletedFileRetention } from "../delta/retention.ts";
 import type { Head } from "../timeline/timeline.ts";
 import { countOf, resultOf } from "../validation/results.ts";
 import { sampleOf } from "../validation/samples.ts";
@@ -74,7 +74,7 @@ export async function buildCandidate(
   const staged = await stageChange(staging);
   const remembered =
     change.tombstones &&
-    (await addTombstones(session, tombstones, change.tombstones, tombstones.now + retentionTime(shape), newFiles));
+    (await addTombstones(session, tombstones, change.tombstones, tombstones.now + deletedFileRetention(shape.metadata), newFiles));
   const local = new Map(staged.uploads.map(({ path, localPath }) => [path, localPath]));
 
   progress("checking");
