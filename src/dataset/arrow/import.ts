@@ -94,7 +94,7 @@ function decode(data: Arrow.Data, type: DataType, positions: Positions, path: st
   }
   const pieces = data.dictionary?.data ?? [];
   let end = 0;
-  return (pieces.length > 0 ? pieces : [Arrow.makeData({ type: data.type.dictionary })])
+  return (pieces.length > 0 ? pieces : [Arrow.makeData({ type: (data.type as Arrow.Dictionary).dictionary })])
     .map((piece) => {
       const start = end;
       end += piece.length;
@@ -145,7 +145,7 @@ function fixedBytes(data: Arrow.Data, type: DataType, positions: Positions, path
   if (type.kind === "boolean") {
     return Uint8Array.from(positions, (position) => (position < 0 ? 0 : bitAt(source, data.offset + position)));
   }
-  if (data.typeId === Type.Float && data.type.precision === Arrow.Precision.HALF) {
+  if (data.typeId === Type.Float && (data.type as Arrow.Float).precision === Arrow.Precision.HALF) {
     return bytesOf(Float32Array.from(positions, (at) => (at < 0 ? 0 : Arrow.util.uint16ToFloat64(data.values[at]))));
   }
   const integerAt = converter(data, viewOf(source), path);
@@ -171,17 +171,18 @@ function converter(data: Arrow.Data, source: DataView, path: string): ((position
   };
   switch (data.typeId) {
     case Type.Int:
-      return data.type.isSigned ? undefined : (position) => BigInt(data.values[position]);
+      return (data.type as Arrow.Int).isSigned ? undefined : (position) => BigInt(data.values[position]);
     case Type.Decimal: {
-      const limit = 10n ** BigInt(data.type.precision);
-      return (position) => within(getInteger(source, position, data.type.bitWidth / 8), limit);
+      const { precision, bitWidth } = data.type as Arrow.Decimal;
+      const limit = 10n ** BigInt(precision);
+      return (position) => within(getInteger(source, position, bitWidth / 8), limit);
     }
     case Type.Date:
-      if (data.type.unit === Arrow.DateUnit.DAY) return undefined;
+      if ((data.type as Arrow.Date_).unit === Arrow.DateUnit.DAY) return undefined;
       return (position) =>
         within(divided(position, DAY_MILLISECONDS, "a date with a time of day. Make it a timestamp"), DAYS_LIMIT);
     case Type.Timestamp: {
-      const { unit } = data.type;
+      const { unit } = data.type as Arrow.Timestamp;
       if (unit === Arrow.TimeUnit.MICROSECOND) return undefined;
       if (unit === Arrow.TimeUnit.NANOSECOND) {
         return (position) => divided(position, 1000n, "a timestamp finer than Delta's microseconds. Round it first");

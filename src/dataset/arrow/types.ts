@@ -124,7 +124,7 @@ function arrowTypeOf(type: DataType): Arrow.DataType {
     case "map": {
       const key = new Arrow.Field("key", arrowTypeOf(type.key), false);
       const value = new Arrow.Field("value", arrowTypeOf(type.value), type.valueContainsNull);
-      return new Arrow.Map_(new Arrow.Field("entries", new Arrow.Struct([key, value]), false));
+      return new Arrow.Map_(new Arrow.Field<Arrow.Struct>("entries", new Arrow.Struct([key, value]), false));
     }
     case "struct":
       return new Arrow.Struct(arrowFieldsOf(type.fields));

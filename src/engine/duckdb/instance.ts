@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
-import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import type * as Api from "@duckdb/node-api";
 import type * as Bindings from "@duckdb/node-bindings";
 import { LakegateError } from "../../errors.ts";
 import { translateError } from "./errors.ts";
@@ -20,11 +20,13 @@ export interface EngineOptions {
 
 const MAX_IDLE_CONNECTIONS = 8;
 
-const idle: DuckDBConnection[] = [];
+const require = createRequire(import.meta.url);
+const idle: Api.DuckDBConnection[] = [];
 let options: EngineOptions = {};
-let instance: Promise<DuckDBInstance> | undefined;
+let instance: Promise<Api.DuckDBInstance> | undefined;
 let scratch: string | undefined;
-let loaded: typeof Bindings | undefined;
+let loadedApi: typeof Api | undefined;
+let loadedBindings: typeof Bindings | undefined;
 
 /** Sets the engine's limits for the whole process. Call it before the first read or write. */
 export function configureEngine(settings: EngineOptions): void {
@@ -56,13 +58,19 @@ export function scratchFolder(): string {
   return scratch;
 }
 
-/** The native functions, loaded on first use so that importing Lakegate does not load DuckDB. */
-export function native(): typeof Bindings {
-  loaded ??= createRequire(import.meta.url)("@duckdb/node-bindings") as typeof Bindings;
-  return loaded;
+/** DuckDB's package, loaded on first use so that importing Lakegate does not load it. */
+export function api(): typeof Api {
+  loadedApi ??= require("@duckdb/node-api") as typeof Api;
+  return loadedApi;
 }
 
-export async function borrowConnection(): Promise<DuckDBConnection> {
+/** The C functions under it. */
+export function native(): typeof Bindings {
+  loadedBindings ??= require("@duckdb/node-bindings") as typeof Bindings;
+  return loadedBindings;
+}
+
+export async function borrowConnection(): Promise<Api.DuckDBConnection> {
   instance ??= start().catch((error: unknown) => {
     // Settings that the engine refused can then be put right.
     instance = undefined;
@@ -72,15 +80,14 @@ export async function borrowConnection(): Promise<DuckDBConnection> {
 }
 
 /** A connection is not reusable after a failure, an interrupt or a stream that was left unfinished. */
-export function returnConnection(connection: DuckDBConnection, reusable: boolean): void {
+export function returnConnection(connection: Api.DuckDBConnection, reusable: boolean): void {
   if (reusable && idle.length < MAX_IDLE_CONNECTIONS) idle.push(connection);
   else connection.closeSync();
 }
 
-async function start(): Promise<DuckDBInstance> {
-  const { DuckDBInstance } = await import("@duckdb/node-api");
+async function start(): Promise<Api.DuckDBInstance> {
   const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  const started = await DuckDBInstance.create(":memory:", {
+  const started = await api().DuckDBInstance.create(":memory:", {
     memory_limit: options.memoryLimit ?? `${Math.floor(available / 2 ** 21)}MiB`,
     temp_directory: join(scratchFolder(), "spill"),
     autoinstall_known_extensions: "false",

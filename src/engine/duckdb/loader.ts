@@ -3,7 +3,7 @@ import { type DataType, field, type Schema } from "../../schema/types.ts";
 import { duckdbType, quoteName } from "../../sql/duckdb/text.ts";
 import { type Chunk, type Column, nullColumn } from "../column.ts";
 import { translateError } from "./errors.ts";
-import { native } from "./instance.ts";
+import { api, native } from "./instance.ts";
 import type { Session } from "./session.ts";
 import { writeVector } from "./vectors.ts";
 
@@ -47,9 +47,7 @@ export class Loader {
         // An appender left open would save up a hundred chunks and then block the event loop to store them all.
         const appender = await connection.createAppender(this.#table);
         const stored = storedColumns(columns, rowCount);
-        this.#buffer ??= (await import("@duckdb/node-api")).DuckDBDataChunk.create(
-          stored.map((_, index) => appender.columnType(index)),
-        );
+        this.#buffer ??= api().DuckDBDataChunk.create(stored.map((_, index) => appender.columnType(index)));
         this.#buffer.reset();
         this.#buffer.rowCount = rowCount;
         for (const [index, column] of stored.entries()) {

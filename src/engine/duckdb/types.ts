@@ -3,7 +3,7 @@
 import type { DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
 import type { LogicalType } from "@duckdb/node-bindings";
 import { type DataType, field, type PrimitiveKind, type Schema } from "../../schema/types.ts";
-import { native } from "./instance.ts";
+import { api, native } from "./instance.ts";
 import type { Session } from "./session.ts";
 
 type TypeName = keyof typeof DuckDBTypeId;
@@ -42,7 +42,7 @@ const READ_AS: Partial<Record<string, PrimitiveKind>> = {
 
 /** The nearest Delta type. Casting to it keeps every value or fails, except that it rounds nanoseconds. */
 export function dataTypeOf(type: DuckDBType): DataType {
-  const { Type } = native();
+  const Type = api().DuckDBTypeId;
   switch (type.typeId) {
     case Type.DECIMAL:
       return { kind: "decimal", precision: type.width, scale: type.scale };
