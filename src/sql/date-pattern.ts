@@ -1,0 +1,43 @@
+/** Spark's datetime patterns, such as `yyyy-MM-dd HH:mm`. */
+
+import { invalid, unsupported } from "./errors.ts";
+
+/** Plain text, the edge of an optional section, or a run of one pattern letter. */
+export type DatePiece =
+  { readonly text: string } | { readonly bracket: "[" | "]" } | { readonly letter: string; readonly count: number };
+
+const SHARED = "y{1,4}|M{1,4}|L{1,4}|dd?|HH?|hh?|mm?|ss?|S{1,9}|a|X{1,3}|x{1,3}|Z{1,3}|Z{5}";
+const KNOWN = {
+  parse: new RegExp(`^(?:${SHARED})$`),
+  format: new RegExp(`^(?:${SHARED}|D{1,3}|E{1,4}|[Qq]{1,2}|kk?|KK?|G|z{1,3})$`),
+};
+
+export function parseDatePattern(pattern: string, use: "parse" | "format"): DatePiece[] {
+  let open = 0;
+  const seen = new Set<string>();
+  const pieces = [...pattern.matchAll(/'((?:[^']|'')*)'|([a-zA-Z])\2*|./gsu)].map(
+    ([run, quoted, letter]): DatePiece => {
+      if (quoted !== undefined) return { text: quoted.replaceAll("''", "'") || "'" };
+      if (run === "[" || (run === "]" && open > 0)) {
+        open += run === "[" ? 1 : -1;
+        return { bracket: run };
+      }
+      if ("'{}#]".includes(run)) throw invalid(`The datetime pattern '${pattern}' has a stray ${run}.`);
+      if (!letter) return { text: run };
+      if ("YWwuec".includes(letter)) {
+        throw invalid(
+          `Spark refuses the week-based letter ${letter} in the datetime pattern '${pattern}'. The year is yyyy.`,
+        );
+      }
+      const field = { L: "M", h: "H", x: "X", Z: "X" }[letter] ?? letter;
+      if (!KNOWN[use].test(run) || (use === "parse" && seen.has(field)))
+        throw unsupported(`${run} in the datetime pattern '${pattern}'`);
+      seen.add(field);
+      return { letter: letter === "L" ? "M" : letter, count: run.length };
+    },
+  );
+  if (use === "parse" && seen.has("a") && !pieces.some((piece) => "letter" in piece && piece.letter === "h")) {
+    throw unsupported(`a without h in the datetime pattern '${pattern}'`, "Use hh for hours that come with AM or PM.");
+  }
+  return [...pieces, ...Array.from({ length: open }, () => ({ bracket: "]" }) as const)];
+}

@@ -1,0 +1,66 @@
+/** LIKE and the regex functions. RE2 runs whatever it can be trusted with, and JavaScript the rest. */
+
+import { constant } from "../../functions/signature.ts";
+import { parseRegex } from "../../regex/parse.ts";
+import { toRe2 } from "../../regex/print.ts";
+import { parseReplacement } from "../../regex/replacement.ts";
+import { canBeEmpty, certainGroups, type Regex, someNode } from "../../regex/tree.ts";
+import { BOOLEAN, INTEGER } from "../../types.ts";
+import { as, chosen, type Form, type Forms, fill, host, hostList, type Site } from "../template.ts";
+import { quoteText } from "../text.ts";
+
+const RE2_LAST_GROUP = 9;
+
+/** `native` gives the arguments that follow the text and the regex, or nothing if RE2 will not do for this call. */
+function matching(
+  exact: string,
+  name: string,
+  native: (regex: Regex, third: ReturnType<typeof constant>) => string[] | undefined,
+): Form {
+  return ({ node, args }: Site) => {
+    const pattern = constant(node.args[1]);
+    const regex = typeof pattern === "string" ? parseRegex(pattern) : undefined;
+    const [form, rest] = regex ? [toRe2(regex), native(regex, constant(node.args[2]))] : [];
+    if (!form || !rest) return fill(exact, ...args);
+    const quick = (text: string) => `${name}(${[text, quoteText(form.pattern), ...rest].join(", ")})`;
+    if (!form.except) return quick(args[0] ?? "");
+    // None of these has a $ before a digit: the regex's characters are written as codes, and so are the replacement's.
+    return fill(`CASE WHEN regexp_matches($0, '${form.except}') THEN ${exact} ELSE ${quick("$0")} END`, ...args);
+  };
+}
+
+const groupOf = (group: ReturnType<typeof constant>) =>
+  typeof group === "bigint" && group <= RE2_LAST_GROUP ? [String(group)] : undefined;
+
+function rewriting(regex: Regex, replacement: ReturnType<typeof constant>): string[] | undefined {
+  if (typeof replacement !== "string" || canBeEmpty(regex.root) || regex.groups > RE2_LAST_GROUP) return undefined;
+  const pieces = parseReplacement(replacement, regex).map((piece) =>
+    typeof piece === "number" ? `\\${piece}` : piece.replaceAll("\\", "\\\\"),
+  );
+  return [quoteText(pieces.join("")).replaceAll("$", "' || chr(36) || '"), "'g'"];
+}
+
+export const PATTERNS: Forms = {
+  like: chosen(({ node }) => {
+    const [pattern, escaper] = [constant(node.args[1]), String(constant(node.args[2]))];
+    const onHost = as(host("like", "$0", "$1", "$2"), BOOLEAN);
+    if (typeof pattern !== "string") return `CASE WHEN contains($1, $2) THEN ${onHost} ELSE $0 LIKE $1 END`;
+    return pattern.includes(escaper) ? onHost : "($0 LIKE $1)";
+  }),
+  rlike: matching(as(host("rlike", "$0", "$1"), BOOLEAN), "regexp_matches", () => []),
+  regexp_extract: matching(host("regexp_extract", "$0", "$1", "$2"), "regexp_extract", (_, group) => groupOf(group)),
+  regexp_extract_all: matching(
+    hostList("regexp_extract_all", "$0", "$1", "$2"),
+    "regexp_extract_all",
+    ({ root }, group) =>
+      canBeEmpty(root) || (group !== 0n && !certainGroups(root).includes(Number(group))) ? undefined : groupOf(group),
+  ),
+  regexp_replace: matching(host("regexp_replace", "$0", "$1", "$2"), "regexp_replace", rewriting),
+  regexp_instr: as(host("regexp_instr", "$0", "$1"), INTEGER),
+  // DuckDB starts afresh after each separator, so an anchor would match again there.
+  split: matching(hostList("split", "$0", "$1", "$2"), "string_split_regex", ({ root }, limit) =>
+    typeof limit === "bigint" && limit <= 0 && !canBeEmpty(root) && !someNode(root, ({ kind }) => kind === "anchor")
+      ? []
+      : undefined,
+  ),
+};
