@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LakegateError } from "../errors.ts";
 import { mapConcurrently } from "./concurrency.ts";
 import { DISK_CONCURRENCY, onDisk } from "./disk.ts";
-import { byPath, checkPath, folderPrefix, isListed } from "./paths.ts";
+import { byPath, checkPath, folderPrefix } from "./paths.ts";
 import { scratchFolder } from "./scratch.ts";
 import type {
   CallOptions,
@@ -47,11 +47,13 @@ export class MemoryStore implements Store {
     return true;
   }
 
-  async list(folder: string, options: ListOptions = {}): Promise<StoredFile[]> {
-    options.signal?.throwIfAborted();
+  async list(folder: string, { startAfter = "", recursive, signal }: ListOptions = {}): Promise<StoredFile[]> {
+    signal?.throwIfAborted();
     const prefix = folderPrefix(folder);
     return [...this.#files]
-      .filter(([path]) => isListed(path, prefix, options))
+      .filter(
+        ([path]) => path.startsWith(prefix) && path > startAfter && (recursive || !path.includes("/", prefix.length)),
+      )
       .map(([path, { bytes, modified }]) => ({ path, size: bytes.length, modified }))
       .sort(byPath);
   }

@@ -1,5 +1,5 @@
 import { LakegateError } from "../errors.ts";
-import type { ListOptions, StoredFile } from "./store.ts";
+import type { StoredFile } from "./store.ts";
 
 /** An empty, `.` or `..` segment, or a character that some file system would take for something else. */
 const UNSAFE = process.platform === "win32" ? /(^|\/)\.{0,2}(\/|$)|[\0\\:]/ : /(^|\/)\.{0,2}(\/|$)|\0/;
@@ -15,11 +15,6 @@ export function checkPath(path: string): string {
 /** What the paths in a folder start with. */
 export function folderPrefix(folder: string): string {
   return folder === "" ? "" : `${checkPath(folder)}/`;
-}
-
-/** Whether a listing of the folder with this prefix includes a file. */
-export function isListed(path: string, prefix: string, { startAfter = "", recursive }: ListOptions): boolean {
-  return path.startsWith(prefix) && path > startAfter && (recursive === true || !path.includes("/", prefix.length));
 }
 
 export function byPath(left: StoredFile, right: StoredFile): number {

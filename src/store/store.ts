@@ -36,7 +36,7 @@ export interface GetOptions extends CallOptions {
 
 export interface ListOptions extends CallOptions {
   /** Only paths that sort after this one. */
-  readonly startAfter?: string;
+  readonly startAfter?: string | undefined;
   /** Include the files of subfolders. */
   readonly recursive?: boolean;
 }

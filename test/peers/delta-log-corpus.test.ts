@@ -86,9 +86,8 @@ describeWith(index, "the conformance tables are not part of the repository", "ot
   it.each(checkpointed)("finds in the checkpoint of $name what its commits hold", async ({ name }) => {
     const log = logOf(name);
     const snapshot = await log.latest();
-    let replayed;
-    for (const { version } of await log.versions())
-      replayed = applyCommit(replayed, version, await log.commit(version));
+    const commits = await Promise.all((await log.versions()).map(({ version }) => log.commit(version)));
+    const replayed = commits.reduce((before, actions, version) => applyCommit(before, version, actions), undefined);
     const comparable = (file) => ({ ...essentials(file), stats: file.stats && JSON.parse(file.stats) });
     expect(byKey(snapshot.files, comparable)).toEqual(byKey(replayed.files, comparable));
     expect([snapshot.schema, snapshot.metadata.configuration]).toEqual([
