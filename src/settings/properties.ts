@@ -40,12 +40,9 @@ function findSlip({ key, value, escapedValue, separatorChar, rawLines }: Propert
   return undefined;
 }
 
+/** True if some line would start outside a comment had the line breaks been kept, and does not now. */
 function commentHidesLines(rawLines: readonly string[]): boolean {
-  return rawLines.slice(0, -1).some((line) => {
-    const start = line.indexOf("--");
-    // A stand-in at the same place tells whether the dashes are inside a literal.
-    return (
-      start >= 0 && !line.includes("\\n", start) && findOutsideLiterals(`${line.slice(0, start)};`, ";").includes(start)
-    );
-  });
+  const lines = rawLines.map((line) => line.replace(/\\(.?)/g, (_, escaped) => (escaped === "n" ? "\n" : escaped)));
+  const visibleStarts = (lineBreak: string) => findOutsideLiterals(lines.join(`${lineBreak}\0`), "\0").length;
+  return visibleStarts("\n") > visibleStarts("");
 }

@@ -32,6 +32,9 @@ export class Settings {
     const given = [keys].flat().flatMap((key) => {
       this.#asked.add(key);
       const value = this.#values.get(key)?.trim();
+      if (value && /^(["']).*\1$/s.test(value)) {
+        throw new LakegateError("invalid", `The value of ${key} is in quotes, which would be part of it. Remove them.`);
+      }
       return value ? [{ key, value }] : [];
     });
     const [first] = given;

@@ -39,6 +39,7 @@ describe("settings files", () => {
     ["one mark too many", `${QUERIES}=${COUNT}#0 \\\n${HEAD}`, /joins the next setting/],
     ["a single backslash", `${HEAD}${QUERIES}=${COUNT} where a rlike '\\d'#0`, /line 2: .*needs four/],
     ["a line comment", `${HEAD}${QUERIES}=${COUNT} -- all \\\n where a = 1#0`, /-- comment/],
+    ["a quoted value", 'hoodie.table.name="t"', /is in quotes/],
     ["a repeated key", `${HEAD}${QUERIES}=${COUNT}#0\n${QUERIES}=${COUNT}#1`, /twice/],
     ["UTF-16", Buffer.from(`\uFEFF${PROPERTIES}`, "utf16le"), /Save it as UTF-8/],
     ["nothing in it", "# to do\n", /holds no settings/],

@@ -11,7 +11,7 @@ export interface Entry {
 const QUOTED_VALUE = /^(?:'((?:[^']|'')*)'|"((?:[^"]|"")*)")\s*(?:;|$)/;
 
 export function splitQueries(text: string): string[] {
-  const queries = splitOutsideLiterals(text, ";").filter(holdsSql);
+  const queries = splitOutsideLiterals(text, ";");
   const marked = queries.find((query) => findOutsideLiterals(query, "#").length > 0);
   if (marked !== undefined) {
     throw new LakegateError(
@@ -19,7 +19,7 @@ export function splitQueries(text: string): string[] {
       `Equality and inequality queries take no #expected. Remove it, or make this a single-result check: ${marked.trim()}`,
     );
   }
-  return queries;
+  return queries.filter(holdsSql);
 }
 
 /** An expected value is not SQL (think of O'Brien), so scanning starts afresh after each one. */

@@ -35,8 +35,8 @@ async function timeline(location: string, { limit, json }: TimelineFlags): Promi
 }
 
 function details({ state, checked, report }: TimelineEntry): string {
-  const failed = report?.checks.filter(blocksWrite).map(({ name }) => name) ?? [];
-  if (failed.length > 0) return `failed: ${failed.join("; ")}`;
+  const [failed, ...others] = report?.checks.filter(blocksWrite) ?? [];
+  if (failed) return `failed: ${failed.name}${others.length > 0 ? ` (and ${others.length} more)` : ""}`;
   const unchecked = state === "completed" && !checked;
   return [report && formatRowCounts(report.rows), unchecked && "unchecked"].filter(Boolean).join(", ");
 }
