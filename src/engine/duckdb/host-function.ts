@@ -1,7 +1,7 @@
 /** Lets emitted SQL call the JavaScript forms of Spark's functions. */
 
 import { createContext, Script } from "node:vm";
-import type { DuckDBConnection } from "@duckdb/node-api";
+import type * as Api from "@duckdb/node-api";
 import { LakegateError, messageOf } from "../../errors.ts";
 import { HOST_FUNCTION, RAISED_PREFIX, runOnHost } from "../../sql/index.ts";
 
@@ -24,8 +24,10 @@ function explain(error: unknown): string {
 }
 
 /** Registers the function for every connection of the instance. */
-export async function registerHostFunction(connection: DuckDBConnection): Promise<void> {
-  const { DuckDBScalarFunction, VARCHAR } = await import("@duckdb/node-api");
+export function registerHostFunction(
+  { DuckDBScalarFunction, VARCHAR }: typeof Api,
+  connection: Api.DuckDBConnection,
+): void {
   connection.registerScalarFunction(
     DuckDBScalarFunction.create({
       name: HOST_FUNCTION,

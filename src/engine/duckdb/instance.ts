@@ -8,6 +8,7 @@ import type * as Api from "@duckdb/node-api";
 import type * as Bindings from "@duckdb/node-bindings";
 import { LakegateError } from "../../errors.ts";
 import { translateError } from "./errors.ts";
+import { registerHostFunction } from "./host-function.ts";
 
 export interface EngineOptions {
   /** Such as `"2GiB"`. Work past it spills to disk. The default is half of the memory that the process may use. */
@@ -97,6 +98,7 @@ async function start(): Promise<Api.DuckDBInstance> {
   const connection = await started.connect();
   // Answers must not depend on the machine's zone or locale.
   await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'");
+  registerHostFunction(api(), connection);
   idle.push(connection);
   return started;
 }
