@@ -5,6 +5,7 @@ const HOME = "_delta_log/_lakegate";
 export const DRAFT_PATH = `${HOME}/draft.json`;
 export const TURN_PATH = `${HOME}/turn.json`;
 export const TIMELINE_FOLDER = `${HOME}/timeline`;
+export const INDEX_FOLDER = `${HOME}/index`;
 export const TOMBSTONE_FOLDER = `${HOME}/tombstones`;
 
 export function attemptPath(instant: string, state: "inflight" | "rejected"): string {

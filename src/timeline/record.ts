@@ -27,10 +27,19 @@ export interface CommitRecord extends InstantRecord {
 export interface CarriedState {
   /** Answers about the rows of exactly this version, by the fingerprint of their question. */
   readonly metrics: Readonly<Record<string, JsonValue>>;
+  /** The runs of each index, by the index's signature. Derived, like the metrics, but true of any version. */
+  readonly indexes: Readonly<Record<string, readonly RunFile[]>>;
   readonly tombstones: readonly TombstoneFile[];
   /** Rolled-back instants, which must never publish: these, and any that sorts at or before `fencedThrough`. */
   readonly fenced: readonly string[];
   readonly fencedThrough?: string;
+}
+
+/** One immutable part of an index. */
+export interface RunFile extends Pick<AddFile, "path" | "size"> {
+  readonly entries: number;
+  /** Where its buckets end and its directory begins. */
+  readonly directoryAt: number;
 }
 
 /** A Parquet file of deleted keys. */
@@ -40,7 +49,7 @@ export interface TombstoneFile extends Pick<AddFile, "path" | "size"> {
   readonly expires: number;
 }
 
-export const INITIAL_STATE: CarriedState = { metrics: {}, tombstones: [], fenced: [] };
+export const INITIAL_STATE: CarriedState = { metrics: {}, indexes: {}, tombstones: [], fenced: [] };
 
 export function commitInfoOf(record: CommitRecord, readVersion: number | undefined): Action {
   return {
