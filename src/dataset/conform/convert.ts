@@ -1,6 +1,7 @@
 /** Any value to any type, as DuckDB SQL. Nested values are walked; `scalars.ts` does the leaves. */
 
 import { LakegateError } from "../../errors.ts";
+import { formatType } from "../../schema/ddl.ts";
 import {
   type ArrayType,
   type DataType,
@@ -11,7 +12,7 @@ import {
   type StructType,
 } from "../../schema/types.ts";
 import { duckdbType, quoteName, quoteText } from "../../sql/duckdb/text.ts";
-import { isString, jsonElements, jsonMember, jsonMembers, jsonText, parseJson, repeatsName } from "./json.ts";
+import { isString, jsonElements, jsonMember, jsonMembers, jsonText, openStruct, parseJson, unquoted } from "./json.ts";
 import { explain, MERGE_SCHEMA_HINT } from "./problems.ts";
 import { fromScalar, fromText, isTemporal, nullOf, type ScalarRules, scalarText, widens } from "./scalars.ts";
 import { bind, firstOf, mapList, trimmed, variable } from "./sql.ts";
@@ -24,6 +25,8 @@ export interface Input {
   readonly sql: string;
   readonly type: DataType | "json";
   readonly nullable?: boolean;
+  /** For JSON that is bound for a struct, what `openStruct` made of it, if that has been done. */
+  readonly node?: string;
 }
 
 export interface Conversion {
@@ -44,10 +47,14 @@ export interface Context extends ScalarRules {
   readonly path: string;
   readonly label: string;
   readonly ignoreUnknown: boolean;
+  /** How many arrays and maps enclose the value. */
+  readonly lists: number;
   /** Grows by one for each way in which a value can fail. */
   readonly problems: Problem[];
 }
 
+/** Each one doubles the time that DuckDB takes to plan a conversion. */
+const MAX_LISTS = 6;
 const STRING: DataType = { kind: "string" };
 
 export function enter(context: Context, member: Field): Context {
@@ -65,7 +72,7 @@ export function inputText({ sql, type }: Input): string {
 
 export function convert(input: Input, to: DataType, context: Context): Conversion {
   const { sql, type: from } = input;
-  if (from === "json") return fromJson(sql, to, context);
+  if (from === "json") return fromJson(input, to, context);
   if (from.kind === "void") return { value: nullOf(to) };
   if (isNested(to)) return from.kind === "string" ? fromJsonText(sql, to, context) : fromNested(sql, from, to, context);
   if (isNested(from)) {
@@ -104,52 +111,96 @@ function report(context: Context, text: string, describe: Problem["describe"]): 
 }
 
 function fromJsonText(text: string, to: DataType, context: Context): Conversion {
-  const json = variable();
-  const { value, fault } = fromJson(json, to, { ...context, spelling: { dateOrder: context.spelling.dateOrder } });
-  const parsed = `[${parseJson(context.origin === "text" ? `nullif(${text}, '')` : text)}]`;
-  const over = (body: string): string => `${mapList(parsed, json, body)}[1]`;
+  const json = parseJson(context.origin === "text" ? `nullif(${text}, '')` : text);
+  const inner: Context = { ...context, spelling: { dateOrder: context.spelling.dateOrder } };
+  const opened = to.kind === "struct" ? bind(json, (name) => openStruct(name, to)) : json;
+  return within(opened, (name) => fromJson(openedInput(name, to), to, inner));
+}
+
+/** A conversion of something that is costly to compute. */
+function within(costly: string, conversion: (name: string) => Conversion): Conversion {
+  const name = variable();
+  const { value, fault } = conversion(name);
+  const over = (body: string): string => bind(costly, () => body, name);
   return { value: over(value), fault: fault && (() => over(fault(value))) };
 }
 
-function fromJson(json: string, to: DataType, context: Context): Conversion {
-  const input: Input = { sql: json, type: "json" };
+/** `opened` is from `openStruct` if `to` is a struct, and otherwise is JSON text. */
+function openedInput(opened: string, to: DataType): Input {
+  return to.kind === "struct"
+    ? { sql: `${opened}['json']`, type: "json", node: opened }
+    : { sql: opened, type: "json" };
+}
+
+function fromJson(input: Input, to: DataType, context: Context): Conversion {
+  const { sql: json, node } = input;
   if (to.kind === "string") return { value: jsonText(json) };
   if (!isNested(to)) {
-    const value = bind(jsonText(json), (text) => fromText(text, to, { ...context, origin: "json" }));
+    const read = (text: string): string => fromText(text, to, { ...context, origin: "json" });
+    const value = context.thorough || to.kind === "binary" ? bind(jsonText(json), read) : read(unquoted(json));
     const needsString = isTemporal(to) || to.kind === "binary";
     return leaf(input, needsString ? `CASE WHEN ${isString(json)} THEN ${value} END` : value, to, context);
   }
-  const opened = variable();
-  const source = to.kind === "array" ? jsonElements(json) : jsonMembers(json);
-  const over = (body: string): string => `${mapList(`[${source}]`, opened, body)}[1]`;
-  const inner =
-    to.kind === "array"
-      ? toArray(opened, { type: "json" }, to, context)
-      : to.kind === "map"
-        ? toMap(`map_entries(${opened})`, STRING, { type: "json" }, to, context)
-        : jsonToStruct(opened, to, context);
-  const shape = to.kind === "struct" ? `CASE WHEN NOT ${repeatsName(opened)} THEN true END` : opened;
-  const faults = firstOf([leaf(input, shape, to, context).fault?.(shape), inner.fault?.(inner.value)]);
-  return { value: over(inner.value), fault: () => over(faults ?? "NULL") };
+  /** `shape` is NULL if the JSON is not of the right kind. */
+  const shaped = (shape: string, { value, fault }: Conversion): Conversion => {
+    const wrongShape = leaf(input, shape, to, context).fault?.(shape);
+    return { value, fault: (result) => `coalesce(${wrongShape}, ${fault?.(result) ?? "NULL"})` };
+  };
+  if (to.kind === "struct") {
+    if (node) return shaped(`${node}['members']`, jsonToStruct(node, to, context));
+    return within(openStruct(json, to), (name) => fromJson(openedInput(name, to), to, context));
+  }
+  if (to.kind === "map") {
+    return shaped(jsonMembers(json), toMap(`map_entries(${jsonMembers(json)})`, STRING, { type: "json" }, to, context));
+  }
+  const { element } = to;
+  const item = variable();
+  const items =
+    element.kind === "struct" ? mapList(jsonElements(json), item, openStruct(item, element)) : jsonElements(json);
+  return shaped(
+    `nullif(starts_with(${json}, '['), false)`,
+    toArray(items, (name) => openedInput(name, element), to, context),
+  );
 }
 
 function fromNested(sql: string, from: DataType, to: ArrayType | MapType | StructType, context: Context): Conversion {
-  let result: Conversion;
+  if (fits(from, to)) return { value: sql };
   if (from.kind === "array" && to.kind === "array") {
-    result = toArray(sql, { type: from.element, nullable: from.containsNull }, to, context);
-  } else if (from.kind === "map" && to.kind === "map") {
-    const values = { type: from.value, nullable: from.valueContainsNull };
-    result = toMap(`map_entries(${sql})`, from.key, values, to, context);
-  } else if (from.kind === "struct" && to.kind === "struct") {
-    result = structToStruct(sql, from, to, context);
-  } else if (from.kind === "struct" && to.kind === "map") {
-    return fromJsonText(inputText({ sql, type: from }), to, context);
-  } else {
-    return leaf({ sql, type: from }, nullOf(to), to, context);
+    return toArray(sql, (item) => ({ sql: item, type: from.element, nullable: from.containsNull }), to, context);
   }
-  return duckdbType(from) === duckdbType(to) && !JSON.stringify(from).includes('"kind":"void"')
-    ? { ...result, value: sql }
-    : result;
+  if (from.kind === "map" && to.kind === "map") {
+    return toMap(`map_entries(${sql})`, from.key, { type: from.value, nullable: from.valueContainsNull }, to, context);
+  }
+  if (from.kind === "struct" && to.kind === "struct") return structToStruct(sql, from, to, context);
+  if (from.kind === "struct" && to.kind === "map") return fromJsonText(inputText({ sql, type: from }), to, context);
+  return leaf({ sql, type: from }, nullOf(to), to, context);
+}
+
+/** Whether values of `from` are values of `to` as they stand. */
+function fits(from: DataType, to: DataType): boolean {
+  if (from.kind === "array" && to.kind === "array") {
+    return (to.containsNull || !from.containsNull) && fits(from.element, to.element);
+  }
+  if (from.kind === "map" && to.kind === "map") {
+    return (to.valueContainsNull || !from.valueContainsNull) && fits(from.key, to.key) && fits(from.value, to.value);
+  }
+  if (from.kind !== "struct" || to.kind !== "struct") return formatType(from) === formatType(to);
+  return (
+    from.fields.length === to.fields.length &&
+    to.fields.every(({ name, type, nullable }, index) => {
+      const member = from.fields[index];
+      return member?.name === name && (nullable || !member.nullable) && fits(member.type, type);
+    })
+  );
+}
+
+/** The context for what a list or map holds. */
+function enterList(context: Context, suffix: string): Context {
+  if (context.lists === MAX_LISTS) {
+    const message = `"${context.path}" in ${context.label} has arrays or maps nested more than ${MAX_LISTS} deep. Declare the column as a string, or give it in its exact type.`;
+    throw new LakegateError("invalid", message);
+  }
+  return { ...context, path: context.path + suffix, lists: context.lists + 1 };
 }
 
 /** Converts an element, key, value or field, and gives its fault as a finished expression. */
@@ -169,12 +220,9 @@ function firstFault(list: string, item: string, fault: string): string {
   return `list_any_value(${mapList(list, item, fault)})`;
 }
 
-function toArray(list: string, elements: Omit<Input, "sql">, to: ArrayType, context: Context): Conversion {
+function toArray(list: string, element: (item: string) => Input, to: ArrayType, context: Context): Conversion {
   const item = variable();
-  const { value, fault } = inside({ ...elements, sql: item }, to.element, to.containsNull, {
-    ...context,
-    path: `${context.path}[]`,
-  });
+  const { value, fault } = inside(element(item), to.element, to.containsNull, enterList(context, "[]"));
   return {
     value: mapList(list, item, value),
     fault: fault === undefined ? undefined : () => firstFault(list, item, fault),
@@ -185,15 +233,16 @@ function toMap(entries: string, keys: DataType, values: Omit<Input, "sql">, to: 
   const entry = variable();
   // A key is text in JSON whatever its type, so it is read as a JSON file's string would be.
   const keyContext: Context = {
-    ...context,
-    path: `${context.path}.key`,
+    ...enterList(context, ".key"),
     ...(values.type === "json" && { origin: "json" }),
   };
   const key = inside({ sql: `${entry}['key']`, type: keys, nullable: false }, to.key, false, keyContext);
-  const item = inside({ ...values, sql: `${entry}['value']` }, to.value, to.valueContainsNull, {
-    ...context,
-    path: `${context.path}.value`,
-  });
+  const item = inside(
+    { ...values, sql: `${entry}['value']` },
+    to.value,
+    to.valueContainsNull,
+    enterList(context, ".value"),
+  );
   const value = `TRY(map_from_entries(${mapList(entries, entry, `{'key': ${key.value}, 'value': ${item.value}}`)}))`;
   const fault = firstOf([key.fault, item.fault]);
   if (fault === undefined) return { value };
@@ -221,28 +270,36 @@ function structToStruct(sql: string, from: StructType, to: StructType, context: 
       );
     }
   }
-  return toStruct(sql, to, context, (name) => {
+  return toStruct(sql, to, context, ({ name }) => {
     const member = findField(from.fields, name);
     if (!member) return { sql: "NULL", type: { kind: "void" } };
     return { sql: `struct_extract(${sql}, ${quoteText(member.name)})`, type: member.type, nullable: member.nullable };
   });
 }
 
-function jsonToStruct(members: string, to: StructType, context: Context): Conversion {
-  const known = toStruct(members, to, context, (name) => ({ sql: jsonMember(members, name), type: "json" }));
+function jsonToStruct(node: string, to: StructType, context: Context): Conversion {
+  const members = `${node}['members']`;
+  const known = toStruct(members, to, context, ({ name, type }, index) =>
+    openedInput(type.kind === "struct" ? `${node}['${index}']` : jsonMember(members, name), type),
+  );
   if (context.ignoreUnknown) return known;
   const names = to.fields.map((member) => `lower(${quoteText(member.name)})`).join(", ");
-  const stranger = `list_filter(map_keys(${members}), lambda name: lower(name) NOT IN (${names}))[1]`;
+  const stranger = `list_filter(map_keys(${members}), lambda name: name NOT IN (${names}))[1]`;
   const unknown = report(context, stranger, (name) => ({
     reason: `has a field "${name}" that is not in the schema. ${MERGE_SCHEMA_HINT}`,
   }));
   return { value: known.value, fault: (result) => `coalesce(${unknown}, ${known.fault?.(result) ?? "NULL"})` };
 }
 
-function toStruct(whole: string, to: StructType, context: Context, read: (name: string) => Input): Conversion {
-  const members = to.fields.map((member) => ({
+function toStruct(
+  whole: string,
+  to: StructType,
+  context: Context,
+  read: (member: Field, index: number) => Input,
+): Conversion {
+  const members = to.fields.map((member, index) => ({
     name: quoteName(member.name),
-    ...inside(read(member.name), member.type, member.nullable, enter(context, member)),
+    ...inside(read(member, index), member.type, member.nullable, enter(context, member)),
   }));
   const unlessNull = (body: string): string => `CASE WHEN ${whole} IS NOT NULL THEN ${body} END`;
   const fault = firstOf(members.map((member) => member.fault));

@@ -3,8 +3,9 @@
  * first wrapped in strings that start with a mark: a code point that Unicode reserves for a program's own use.
  */
 
+import type { DataType, StructType } from "../../schema/types.ts";
 import { quoteText } from "../../sql/duckdb/text.ts";
-import { replaceAll } from "./sql.ts";
+import { bind, mapList, replaceAll, variable } from "./sql.ts";
 
 const MARK = "\ufdd0";
 const FRAGILE_NUMBER = String.raw`(^|[:,\[])\s*-?(\d+\.\d*0\s*([,\]}]|$)|[\d.]{16}|[\d.]+[eE]|0\.0000)`;
@@ -33,6 +34,11 @@ export function jsonText(json: string): string {
     WHEN contains(${json}, '${MARK}') THEN ${replaceAll(json, `"${MARK}([^"]*)"`, String.raw`\1`)} ELSE ${json} END`;
 }
 
+/** As `jsonText`, but with no parsing: right for numbers, booleans and strings that have no escapes. */
+export function unquoted(json: string): string {
+  return `replace(replace(${json}, '"', ''), '${MARK}', '')`;
+}
+
 /** The elements of an array, each as JSON text. NULL for anything else. */
 export function jsonElements(json: string): string {
   return `CASE WHEN starts_with(${json}, '[') THEN CAST(CAST(CAST(${json} AS JSON) AS JSON[]) AS VARCHAR[]) END`;
@@ -44,13 +50,41 @@ export function jsonMembers(json: string): string {
   return `CASE WHEN starts_with(${json}, '{') THEN CAST(${members} AS MAP(VARCHAR, VARCHAR)) END`;
 }
 
-/** The member of `jsonMembers` that has this name, ignoring case. */
-export function jsonMember(members: string, name: string): string {
-  const names = `list_transform(map_keys(${members}), lambda name: lower(name))`;
-  return `map_values(${members})[list_position(${names}, lower(${quoteText(name)}))]`;
+/** `jsonMembers` with its names in lower case. NULL if that makes two of them the same. */
+export function foldNames(members: string): string {
+  const entry = variable();
+  const folded = `{'key': lower(${entry}['key']), 'value': ${entry}['value']}`;
+  return `TRY(map_from_entries(${mapList(`map_entries(${members})`, entry, folded)}))`;
 }
 
-/** Whether `jsonMembers` has two names that differ only in case. */
-export function repeatsName(members: string): string {
-  return `list_unique(list_transform(map_keys(${members}), lambda name: lower(name))) < cardinality(${members})`;
+/** A member of what `foldNames` gives. */
+export function jsonMember(folded: string, name: string): string {
+  return `${folded}[lower(${quoteText(name)})]`;
+}
+
+/**
+ * JSON bound for a struct, parsed into a node: `json`, its folded `members`, and the node of each field that is a
+ * struct too, under that field's index. DuckDB's time to plan doubles with each lambda inside another, so the levels
+ * are opened one after another and not one within another.
+ */
+export function openStruct(json: string, type: StructType): string {
+  const open = (text: string): string[] => [`'json': ${text}`, `'members': ${foldNames(jsonMembers(text))}`];
+  const deepen = (node: string, { fields }: StructType, levels: number): string => {
+    const children = fields.flatMap(({ name, type: inner }, index) => {
+      if (inner.kind !== "struct") return [];
+      const child =
+        levels === 1
+          ? `{${open(jsonMember(`${node}['members']`, name))}}`
+          : deepen(`${node}['${index}']`, inner, levels - 1);
+      return `'${index}': ${child}`;
+    });
+    return `{${[`'json': ${node}['json']`, `'members': ${node}['members']`, ...children]}}`;
+  };
+  let opened = `{${open(json)}}`;
+  for (let level = 1; level < structDepth(type); level++) opened = bind(opened, (node) => deepen(node, type, level));
+  return opened;
+}
+
+function structDepth(type: DataType): number {
+  return type.kind === "struct" ? 1 + Math.max(0, ...type.fields.map((member) => structDepth(member.type))) : 0;
 }

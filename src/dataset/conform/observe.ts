@@ -5,7 +5,7 @@ import { LakegateError } from "../../errors.ts";
 import { type DataType, field } from "../../schema/types.ts";
 import { quoteText } from "../../sql/duckdb/text.ts";
 import { MAX_COLUMNS, type SourcePart, type Spelling } from "../source.ts";
-import { isString, jsonElements, jsonMember, jsonMembers, jsonText } from "./json.ts";
+import { foldNames, isString, jsonElements, jsonMember, jsonMembers, jsonText } from "./json.ts";
 import { keepsDigits, LOCAL_NUMBER, PLAIN_NUMBER, usualNumber, withDecimalPoint } from "./numbers.ts";
 import { bind, matches, trimmed } from "./sql.ts";
 import { anyTime, usualTime } from "./times.ts";
@@ -64,9 +64,13 @@ export async function observe(
       types.push({ kind: "array", element: element as DataType, containsNull: true });
     } else if (kinds === KIND.object) {
       const objects = `SELECT ${jsonMembers("v")} AS v FROM (${own})`;
-      const names = await memberNames(session, objects, `"${path}" in ${part.label}`);
+      const names = await memberNames(
+        session,
+        `SELECT map_keys(v) AS names FROM (${objects})`,
+        `"${path}" in ${part.label}`,
+      );
       const members = names.map((name) => ({ path: `${path}.${name}`, sql: jsonMember("v", name), json }));
-      const inner = await observe(session, part, objects, members, depth + 1);
+      const inner = await observe(session, part, `SELECT ${foldNames("v")} AS v FROM (${objects})`, members, depth + 1);
       types.push({ kind: "struct", fields: names.map((name, place) => field(name, inner[place] as DataType)) });
     } else {
       const number = json ? jsonText("v") : withDecimalPoint(trimmed("v"), spelling);
@@ -76,11 +80,11 @@ export async function observe(
   return types;
 }
 
-/** The names in a column `v` of maps, in order of first appearance, once each ignoring case. */
-export async function memberNames(session: Session, maps: string, owner: string): Promise<string[]> {
+/** The names in a column `names` of lists, in order of first appearance, once each ignoring case. */
+export async function memberNames(session: Session, lists: string, owner: string): Promise<string[]> {
   const result = await session.run(
     `SELECT arg_min(name, place) FROM (
-       SELECT name, row_number() OVER () AS place FROM (SELECT unnest(map_keys(v)) AS name FROM (${maps})))
+       SELECT name, row_number() OVER () AS place FROM (SELECT unnest(names) AS name FROM (${lists})))
      GROUP BY lower(name) ORDER BY min(place) LIMIT ${MAX_COLUMNS + 1}`,
   );
   const names = (await result.getRows()).map(([name]) => String(name));

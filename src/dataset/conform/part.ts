@@ -144,6 +144,7 @@ function planOf(
     ignoreUnknown,
     inferred: false,
     path: "",
+    lists: 0,
     problems: [],
   };
   const columns = inputs.map(({ column, input }, index) => {

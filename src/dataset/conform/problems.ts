@@ -57,7 +57,7 @@ const UNSAFE_NUMBER = "is a JavaScript number past 2^53, which may have lost dig
 function numberCause(value: string, from: DataType, to: DataType, { origin, spelling, inferred }: ScalarRules): string {
   const { decimalSeparator, pointMayGroup } = spelling;
   if (origin === "text") {
-    const open = is(value, LOCAL_NUMBER) || (pointMayGroup && is(value, POINT_OR_GROUP));
+    const open = (is(value, LOCAL_NUMBER) && !is(value, ANY_NUMBER)) || (pointMayGroup && is(value, POINT_OR_GROUP));
     if (open && !decimalSeparator) return `has a mark that could separate decimals or thousands. ${SEPARATOR_HINT}`;
     const stray = decimalSeparator === "," ? /^-?\d*\.(\d{1,2}|\d{4,})$|,.*\./ : /^-?\d*,(\d{1,2}|\d{4,})$|\..*,/;
     if (decimalSeparator && stray.test(value)) return `is written with another decimal separator. ${SEPARATOR_HINT}`;

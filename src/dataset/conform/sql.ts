@@ -27,8 +27,7 @@ export function mapList(list: string, item: string, body: string): string {
 }
 
 /** Computes `value` once for a body that uses it many times. DuckDB shares no work between the arms of a CASE. */
-export function bind(value: string, body: (name: string) => string): string {
-  const name = variable();
+export function bind(value: string, body: (name: string) => string, name = variable()): string {
   return `${mapList(`[${value}]`, name, body(name))}[1]`;
 }
 

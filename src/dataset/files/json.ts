@@ -3,7 +3,7 @@ import { fixedSource } from "../../engine/relation.ts";
 import { LakegateError } from "../../errors.ts";
 import { field } from "../../schema/types.ts";
 import { quoteName } from "../../sql/duckdb/text.ts";
-import { jsonMember, jsonMembers, keepDigits, repeatsName } from "../conform/json.ts";
+import { foldNames, jsonMember, jsonMembers, keepDigits } from "../conform/json.ts";
 import { memberNames } from "../conform/observe.ts";
 import type { SourcePart } from "../source.ts";
 import type { FileOptions } from "./options.ts";
@@ -32,12 +32,11 @@ export async function readJson(session: Session, { path }: InputFile, options: F
   const scan = `read_json_objects(${literalPath(staged)}, format = '${opening === "[" ? "array" : "unstructured"}',
     hive_partitioning = false, maximum_object_size = ${MAX_ROW_LENGTH})`;
   const records = `SELECT ${keepDigits("CAST(json AS VARCHAR)")} AS record FROM ${scan}`;
+  const objects = `SELECT ${jsonMembers("record")} AS members FROM (${records})`;
   const created = await session
-    .run(`CREATE TABLE ${table} AS SELECT ${jsonMembers("record")} AS v FROM (${records})`)
+    .run(`CREATE TABLE ${table} AS SELECT ${foldNames("members")} AS v, map_keys(members) AS names FROM (${objects})`)
     .catch((error) => failToParse(path, error));
-  const odd = await session.run(
-    `SELECT rowid FROM ${table} WHERE v IS NULL OR ${repeatsName("v")} ORDER BY rowid LIMIT 1`,
-  );
+  const odd = await session.run(`SELECT rowid FROM ${table} WHERE v IS NULL ORDER BY rowid LIMIT 1`);
   const [[row] = []] = await odd.getRows();
   if (row !== undefined) {
     throw new LakegateError(
@@ -46,7 +45,7 @@ export async function readJson(session: Session, { path }: InputFile, options: F
     );
   }
 
-  const names = await memberNames(session, `SELECT v FROM ${table}`, path);
+  const names = await memberNames(session, `SELECT names FROM ${table}`, path);
   const columns = names.map((name) => `${jsonMember("v", name)} AS ${quoteName(name)}`);
   return {
     relation: fixedSource(
@@ -70,7 +69,8 @@ function failToParse(path: string, error: unknown): never {
     );
   }
   const [, row, reason] = /in (?:line|record\/value) (\d+): ([^.\n]*)/.exec(detail) ?? [];
-  const where = row === undefined ? "" : ` at row ${row} (${reason})`;
+  // The engine counts one past the row that it was reading.
+  const where = row === undefined ? "" : ` near row ${Number(row) - 1} (${reason})`;
   throw new LakegateError(
     "invalid",
     `${path} is not valid JSON${where}. Mend it, or copy it again if it was cut short.`,
