@@ -11,7 +11,11 @@ describe("commands", () => {
     const { folder, run, json } = workspace({ "a.csv": PEOPLE, "b.jsonl": '{"id":2,"name":"Bo","city":"Oslo"}\n' });
     await run("write", "t", "a.csv", "--key", "id", "--table-type", "copy-on-write");
     expect((await json("write", "t", "b.jsonl", "--partial", "--merge-schema")).body.rows.updated).toBe(1);
-    expect((await json("write", "t", "--op", "delete", "--where", "name = 'Ada'")).body.rows.deleted).toBe(1);
+    expect(await run("write", "t", "--op", "delete", "--where", "name = 'Ada'", "--check", NO_NULL_NAMES)).toEqual({
+      status: 0,
+      stdout: expect.stringContaining("1 deleted"),
+      stderr: expect.stringContaining("did not store 1 check"),
+    });
 
     const [now] = await Promise.all([
       run("query", "t", "--format", "jsonl"),

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, it } from "vitest";
@@ -63,7 +63,7 @@ describe("the gate", () => {
       run(...write, "--config", "hudi.properties"),
       run(...write, "--config", "hudi.properties", "--conf", `${list}=SqlQuerySingleResultPreCommitValidator`),
       run("write", "t", "god.csv", "--schema", "id int, name string"),
-      run(...write, "--check", NO_NULL_NAMES, "--dry-run"),
+      run("write", "dry", "good.csv", "--check", NO_NULL_NAMES, "--dry-run"),
     ]);
     expect([unpaired.status, named.status, mistyped.status, dry.status]).toEqual([2, 2, 2, 0]);
     expect(unpaired.stderr).toContain(
@@ -73,5 +73,7 @@ describe("the gate", () => {
     expect(mistyped.stderr).toContain("god.csv");
     expect(dry.stdout).toContain("Dry run passed");
     expect(existsSync(join(folder, "t"))).toBe(false);
+    const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    expect(files.map(({ name }) => name).sort()).toEqual(["good.csv", "hudi.properties"]);
   });
 });

@@ -115,7 +115,8 @@ function toStandardOutput({ json, format = json ? "json" : "table", maxRows, raw
 async function printGrid(dataset: Dataset, maxRows: number): Promise<void> {
   const { jsonRows } = await import("../../dataset/output.ts");
   const rows = await withProgress("querying", () => jsonRows(dataset, maxRows + 1));
-  const columns = rows.length > 0 ? undefined : (await dataset.schema({ signal })).map(({ name }) => name);
+  // An object would put a column named 1 first.
+  const columns = (await dataset.schema({ signal })).map(({ name }) => name);
   const footer =
     rows.length > maxRows
       ? `the first ${countOf(maxRows, "row")}; for more, use --max-rows, --format csv or --output`

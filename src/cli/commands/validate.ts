@@ -47,7 +47,7 @@ async function judge(source: string, flags: ValidateFlags): Promise<Validation> 
   const { Dataset, Table } = library;
   const { schema } = flags;
   const options = { validators, sensitive, settings, signal };
-  if (await Table.exists(source, { signal })) {
+  if (await Table.exists(source)) {
     return using(Table.open(source, { ...options, available, schema }), (table) => table.validate({ signal }));
   }
   return library.validate(await Dataset.open(source, { ...fileOptions(flags), schema, signal }), options);

@@ -1,4 +1,6 @@
+import { statSync } from "node:fs";
 import { type Command, Option } from "commander";
+import type { Table } from "../../index.ts";
 import type { Operation } from "../../plugin/index.ts";
 import type { TableDefinition, TableOptions, WriteOptions } from "../../table/options.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
@@ -8,7 +10,8 @@ import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
-import { print, printJson } from "../terminal.ts";
+import { countOf } from "../render/words.ts";
+import { notice, print, printJson } from "../terminal.ts";
 
 interface WriteFlags
   extends Pick<TableDefinition, "name" | "schema" | "key" | "keyScope" | "ordering" | "partitionBy" | "tableType">,
@@ -73,7 +76,9 @@ export function writeCommand(program: Command): void {
 async function write(location: string, files: string[], flags: WriteFlags): Promise<void> {
   const { where, dryRun = false } = flags;
   if (where !== undefined && files.length > 0) throw usageError("Give files or --where, not both.");
-  if (where === undefined && files.length === 0) throw usageError("Give the table's folder, then the files to write.");
+  if ((where === undefined && files.length === 0) || statSync(location, { throwIfNoEntry: false })?.isFile()) {
+    throw usageError("Give the table's folder, then the files to write.");
+  }
 
   const library = await loadLibrary(flags);
   const options = withTableFlags(await optionsFromFlags(library, flags), flags);
@@ -85,17 +90,40 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
   const input = { files, options: fileOptions(flags) };
   if (where === undefined) await checkFiles(input.files, input.options);
 
-  const { Table } = library;
   const { mergeSchema, onDuplicate, replace, idempotencyKey, updateColumns, partial = updateColumns } = flags;
   const given = { mergeSchema, onDuplicate, replace, idempotencyKey, partial, signal };
-  const report = await using(deletes ? Table.open(location, options) : Table.openOrCreate(location, options), (table) =>
-    withProgress("starting", (onProgress) =>
+  await using(library.Table[deletes ? "open" : "openOrCreate"](location, options), async (table) => {
+    const report = await withProgress("starting", (onProgress) =>
       where === undefined
         ? table.write(input, { ...given, onProgress })
         : table.delete(where, { ...given, onProgress }),
-    ),
+    );
+    await (flags.json ? printJson(report) : print(await formatAccepted(report, dryRun)));
+    // Only advice: the write is done, and its exit status must say so.
+    if (!dryRun) await noticeWhatWasNotStored(table, options).catch(() => {});
+  });
+}
+
+/** Only the first write stores these, and it is easy to believe that a later one did. */
+async function noticeWhatWasNotStored(
+  table: Table,
+  { validators, sensitive = [], guarded }: TableOptions,
+): Promise<void> {
+  const { collectValidators } = await import("../../contract/checks.ts");
+  const stored = await table.contract();
+  const has = (names: readonly string[], name: string) =>
+    names.some((held) => held.toLowerCase() === name.toLowerCase());
+  const storedChecks = stored.checks.map(({ name }) => name);
+  const checks = collectValidators(validators).checks.filter(({ name }) => !storedChecks.includes(name));
+  const unstored = [
+    checks.length > 0 && countOf(checks.length, "check"),
+    [sensitive].flat().some((name) => !has(stored.sensitive, name)) && "--sensitive",
+    guarded === false && stored.guarded && "--no-guard",
+  ].filter(Boolean);
+  if (unstored.length === 0) return;
+  notice(
+    `The table already existed, and did not store ${unstored.join(" or ")}. To do that, use \`lakegate contract set\`.`,
   );
-  await (flags.json ? printJson(report) : print(await formatAccepted(report, dryRun)));
 }
 
 /** A flag wins over the setting that says the same thing. */
