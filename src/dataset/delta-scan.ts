@@ -6,6 +6,7 @@ import { readDeletedRows, VECTOR_CONCURRENCY } from "../delta/deletion-vector.ts
 import { partitionValue } from "../delta/partition-values.ts";
 import { mayMatch } from "../delta/skipping.ts";
 import type { TableState } from "../delta/snapshot.ts";
+import { storedRowCount } from "../delta/stats.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import type { Need, SourceRelation } from "../engine/relation.ts";
 import { type Field, field, type Schema } from "../schema/types.ts";
@@ -13,7 +14,8 @@ import { duckdbType, quoteName, quoteText } from "../sql/duckdb/text.ts";
 import { mapConcurrently } from "../store/concurrency.ts";
 import type { Store } from "../store/store.ts";
 import { columnReader } from "./delta-scan-columns.ts";
-import { holdMasks, isMasked } from "./delta-scan-masks.ts";
+import { holdMasks, isMasked, positionHint } from "./delta-scan-masks.ts";
+import { readParquet } from "./delta-scan-parquet.ts";
 
 /** The index in `table.files` of the file that holds a row. */
 export const FILE = "__lakegate_file";
@@ -25,6 +27,8 @@ export interface ScanOptions {
   readonly positions?: boolean | undefined;
   /** Local paths, by store path, of data and deletion-vector files that are staged and not in the store yet. */
   readonly local?: ReadonlyMap<string, string> | undefined;
+  /** Reads just these members of `table.files`. */
+  readonly files?: ReadonlySet<AddFile> | undefined;
   /** Gives just these positions of these members of `table.files`, whether or not they have been deleted. */
   readonly only?: ReadonlyMap<AddFile, Uint32Array> | undefined;
 }
@@ -35,6 +39,8 @@ const POSITION_COLUMNS: Schema = [
 ];
 /** SQL needs a column even when the query only counts rows. */
 const PLACEHOLDER = field("__lakegate_none", "void");
+/** A guess, for planning, about files that have no statistics. */
+const BYTES_PER_ROW = 50;
 
 export function scanTable(store: Store, table: TableState, options: ScanOptions = {}): SourceRelation {
   const schema = options.positions ? [...table.schema, ...POSITION_COLUMNS] : table.schema;
@@ -61,10 +67,10 @@ class Scan {
     this.#store = store;
     this.#table = table;
     this.#options = options;
-    const { only } = options;
+    const { only, files } = options;
     const matches = filter && mayMatch(table, filter);
     this.#files = [...table.files.entries()].filter(
-      ([, add]) => (!only || only.get(add)?.length) && (!matches || matches(add)),
+      ([, add]) => (!files || files.has(add)) && (!only || only.get(add)?.length) && (!matches || matches(add)),
     );
   }
 
@@ -84,11 +90,12 @@ class Scan {
       }
       return `${value} AS ${quoteName(column.name)}`;
     });
-    const paths = (await this.#localize(stored)).map((path) => quoteText(escapeGlob(path)));
-    if (entries.length === 0) entries.push(`'none': {name: 'none', type: 'INTEGER', default_value: NULL}`);
-    // Without can_have_nan, DuckDB skips row groups by a maximum that leaves NaN out.
-    const settings = `schema = MAP {${entries.join(", ")}}, hive_partitioning = false, can_have_nan = true`;
-    return `SELECT ${outputs.join(", ")} FROM ${await this.#liveRows(`read_parquet([${paths.join(", ")}], ${settings})`)}`;
+    const source = readParquet(await this.#localize(stored), entries, this.#estimatedRows());
+    return `SELECT ${outputs.join(", ")} FROM ${await this.#liveRows(source)}`;
+  }
+
+  #estimatedRows(): number {
+    return this.#files.reduce((sum, [, add]) => sum + (storedRowCount(add) ?? Math.ceil(add.size / BYTES_PER_ROW)), 0);
   }
 
   /** SQL for a column that is not read from the files. */
@@ -130,17 +137,13 @@ class Scan {
       positions: only?.get(add) ?? (await readDeletedRows(this.#store, add, { local, signal: this.#session.signal })),
     }));
     const mask = ofThisFile(await holdMasks(this.#session, files));
-    const rows = `(SELECT *, file_index, file_row_number, ${mask} AS mask FROM ${source})`;
-    return `${rows} WHERE ${only ? "" : "NOT "}${isMasked("mask", "file_row_number")}`;
+    const masked = isMasked("mask", "file_row_number");
+    const condition = only ? [...positionHint(files, "file_row_number"), masked].join(" AND ") : `NOT ${masked}`;
+    return `(SELECT *, ${mask} AS mask FROM ${source}) WHERE ${condition}`;
   }
 }
 
 /** SQL for the item of a list, with one for each file, that goes with the current row. */
 function ofThisFile(list: string): string {
   return `${list}[file_index::BIGINT + 1]`;
-}
-
-/** DuckDB takes every path for a pattern. */
-function escapeGlob(path: string): string {
-  return path.replace(/[*?[]/g, "[$&]");
 }

@@ -4,7 +4,9 @@ import { dirname, join, resolve, sep } from "node:path";
 import { mapConcurrently } from "./concurrency.ts";
 import { DISK_CONCURRENCY, hasCode, onDisk, syncFile, syncFolder, unlessMissing, withFile } from "./disk.ts";
 import { byPath, checkPath, folderPrefix } from "./paths.ts";
+import { readFileRanges } from "./ranges.ts";
 import type {
+  ByteRange,
   CallOptions,
   GetOptions,
   ListOptions,
@@ -32,6 +34,16 @@ export class LocalStore implements Store {
     signal?.throwIfAborted();
     const file = this.#resolve(path);
     return onDisk(`read ${file}`, () => unlessMissing(range ? readRange(file, range) : readFile(file)));
+  }
+
+  async readRanges(
+    { path }: SizedPath,
+    ranges: readonly ByteRange[],
+    { signal }: CallOptions = {},
+  ): Promise<Uint8Array | undefined> {
+    signal?.throwIfAborted();
+    const file = this.#resolve(path);
+    return onDisk(`read ${file}`, () => readFileRanges(file, ranges));
   }
 
   put(path: string, bytes: Uint8Array, options?: CallOptions): Promise<void> {

@@ -7,6 +7,7 @@ import { DISK_CONCURRENCY, onDisk } from "./disk.ts";
 import { byPath, checkPath, folderPrefix } from "./paths.ts";
 import { scratchFolder } from "./scratch.ts";
 import type {
+  ByteRange,
   CallOptions,
   GetOptions,
   ListOptions,
@@ -33,6 +34,17 @@ export class MemoryStore implements Store {
   async get(path: string, { range, signal }: GetOptions = {}): Promise<Uint8Array | undefined> {
     signal?.throwIfAborted();
     return this.#files.get(checkPath(path))?.bytes.slice(range?.start, range?.end);
+  }
+
+  async readRanges(
+    { path }: SizedPath,
+    ranges: readonly ByteRange[],
+    { signal }: CallOptions = {},
+  ): Promise<Uint8Array | undefined> {
+    signal?.throwIfAborted();
+    const bytes = this.#files.get(checkPath(path))?.bytes;
+    if (!bytes || ranges.some(({ end }) => end > bytes.length)) return undefined;
+    return Buffer.concat(ranges.map(({ start, end }) => bytes.subarray(start, end)));
   }
 
   async put(path: string, bytes: Uint8Array, { signal }: CallOptions = {}): Promise<void> {

@@ -5,6 +5,8 @@ export interface Store {
 
   /** Resolves to undefined when there is no such file. */
   get(path: string, options?: GetOptions): Promise<Uint8Array | undefined>;
+  /** Many parts of an immutable file, in rising order, end to end. Undefined if the file is missing or too short. */
+  readRanges(file: SizedPath, ranges: readonly ByteRange[], options?: CallOptions): Promise<Uint8Array | undefined>;
   /** Creates or replaces a file, atomically and durably. */
   put(path: string, bytes: Uint8Array, options?: CallOptions): Promise<void>;
   /**
@@ -29,9 +31,14 @@ export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
+/** Bytes `start` up to, not including, `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
 export interface GetOptions extends CallOptions {
-  /** Bytes `start` up to, not including, `end`. */
-  readonly range?: { readonly start: number; readonly end: number };
+  readonly range?: ByteRange;
 }
 
 export interface ListOptions extends CallOptions {

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { LakegateError } from "../errors.ts";
 import type { Check, CodeCheck, QueryCheck, RowCheck, Schema } from "../plugin/index.ts";
+import { isNested } from "../schema/types.ts";
 import { assertExpression, compileQuery, countedRows, TABLE_NAME, type TypedQuery } from "../sql/index.ts";
 
 export interface Plan {
@@ -12,6 +13,8 @@ export interface Plan {
   readonly counts: readonly CountCheck[];
   readonly queries: readonly PlannedQuery[];
   readonly code: readonly CodeCheck[];
+  /** The columns whose values in removed rows the checks need, and that an index can carry. */
+  readonly carried: readonly string[];
   /** Checks that do not fit the schema. */
   readonly broken: readonly { readonly name: string; readonly error: LakegateError }[];
 }
@@ -22,6 +25,7 @@ export interface CountCheck {
   readonly predicate: string;
   readonly expected: string;
   readonly fingerprint: string;
+  readonly columns: ReadonlySet<string>;
 }
 
 export interface PlannedQuery extends QueryCheck {
@@ -50,7 +54,10 @@ export function planChecks(checks: readonly Check[], schema: Schema): Plan {
       broken.push({ name: check.name, error });
     }
   }
-  return { names: checks.map(({ name }) => name), rows, counts, queries, code, broken };
+  // While a count is zero, no removed row was part of it.
+  const needed = new Set(counts.flatMap(({ expected, columns }) => (Number(expected) === 0 ? [] : [...columns])));
+  const carried = schema.filter(({ name, type }) => needed.has(name) && !isNested(type)).map(({ name }) => name);
+  return { names: checks.map(({ name }) => name), rows, counts, queries, code, carried, broken };
 }
 
 /** For when a mistake can be refused outright, before there is a write to reject. */
@@ -69,7 +76,8 @@ function planRowCheck(check: RowCheck, schema: Schema): RowCheck {
 
 function planQuery(check: QueryCheck, schema: Schema): CountCheck | PlannedQuery {
   const query = compileQuery(check.sql, { [TABLE_NAME]: schema });
-  if (!query.reads.has(TABLE_NAME)) {
+  const read = query.reads.get(TABLE_NAME);
+  if (!read) {
     throw new LakegateError("invalid", `It does not read the table. Select from ${TABLE_NAME}.`);
   }
   const counted = countedRows(check.sql);
@@ -80,7 +88,7 @@ function planQuery(check: QueryCheck, schema: Schema): CountCheck | PlannedQuery
     if (counted?.predicate !== undefined && query.deterministic && check.scope === "table") {
       const { predicate } = counted;
       const fingerprint = createHash("sha256").update(`count:${predicate}`).digest("base64url").slice(0, 22);
-      return { name: check.name, predicate, expected: check.expect.value, fingerprint };
+      return { name: check.name, predicate, expected: check.expect.value, fingerprint, columns: read.columns };
     }
   }
   return { ...check, query, countedRows: counted?.rows };

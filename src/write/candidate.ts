@@ -2,21 +2,23 @@
 
 import type { Action } from "../delta/actions.ts";
 import { shapeActions } from "../delta/metadata.ts";
+import { deletedFileRetention } from "../delta/retention.ts";
 import type { TableState } from "../delta/snapshot.ts";
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
+import type { IndexedTable } from "../keys/find-rows.ts";
 import type { CheckResult, RowCounts } from "../plugin/index.ts";
 import type { Upload } from "../store/store.ts";
 import type { Instant } from "../timeline/instant.ts";
 import type { CarriedState } from "../timeline/record.ts";
-import { deletedFileRetention } from "../delta/retention.ts";
 import type { Head } from "../timeline/timeline.ts";
 import { countOf, resultOf } from "../validation/results.ts";
 import { sampleOf } from "../validation/samples.ts";
 import { inPlanOrder, runTableChecks } from "../validation/table-checks.ts";
 import { type Change, deleteWhere, onlyWrite } from "./change.ts";
 import { rowsToStore } from "./incoming.ts";
+import { indexingOf, refreshIndexes } from "./indexing.ts";
 import { mergeByKey } from "./merge.ts";
 import { type Attempt, judgeRows, type Prepared } from "./prepare.ts";
 import type { Progress } from "./request.ts";
@@ -36,6 +38,8 @@ export interface Candidate {
   readonly uploads: readonly Upload[];
   readonly actions: readonly Action[];
   readonly state: CarriedState;
+  /** Indexes the staged files. Only a write that is about to be published needs it. */
+  index(): ReturnType<typeof refreshIndexes>;
 }
 
 export async function buildCandidate(
@@ -56,7 +60,7 @@ export async function buildCandidate(
   const tombstones = { store, keys, files: replace === "table" ? [] : head.state.tombstones, now: clock.now() };
 
   progress("merging");
-  const change = await changeOf(attempt, prepared, table, tombstones);
+  const change = await changeOf(attempt, prepared, { store, table, indexes: head.state.indexes }, tombstones);
 
   progress("writing");
   const reusable =
@@ -74,7 +78,13 @@ export async function buildCandidate(
   const staged = await stageChange(staging);
   const remembered =
     change.tombstones &&
-    (await addTombstones(session, tombstones, change.tombstones, tombstones.now + deletedFileRetention(shape.metadata), newFiles));
+    (await addTombstones(
+      session,
+      tombstones,
+      change.tombstones,
+      tombstones.now + deletedFileRetention(shape.metadata),
+      newFiles,
+    ));
   const local = new Map(staged.uploads.map(({ path, localPath }) => [path, localPath]));
 
   progress("checking");
@@ -104,6 +114,10 @@ export async function buildCandidate(
     checks: inPlanOrder(plan, [...duplicates, ...rowResults, ...results]),
     uploads: [...staged.uploads, ...(remembered?.uploads ?? [])],
     actions: [...shapeActions(head.snapshot, shape), ...staged.actions],
+    index: () => {
+      const after = { store, table: { ...table, files: staged.files }, indexes: head.state.indexes };
+      return refreshIndexes(session, after, prepared.contract, newFiles, local);
+    },
     state: {
       ...head.state,
       metrics,
@@ -119,19 +133,20 @@ export function changesTable({ transition, change }: Candidate): boolean {
 
 async function changeOf(
   { session, request }: Attempt,
-  { keys, incoming }: Prepared,
-  table: TableState,
+  { contract, keys, incoming }: Prepared,
+  source: IndexedTable,
   tombstones: Tombstones,
 ): Promise<Change> {
-  const { store } = tombstones;
+  const { store, table } = source;
   const { operation, input, options } = request;
   if (!incoming) return deleteWhere(session, store, table, input as string);
-  if (keys.key.length === 0) return onlyWrite(rowsToStore(incoming, table.schema));
+  const index = indexingOf(contract, table).key;
+  if (!index) return onlyWrite(rowsToStore(incoming, table.schema));
   const { partial } = options;
   return mergeByKey({
+    ...source,
     session,
-    store,
-    table,
+    index,
     keys,
     incoming,
     operation,

@@ -19,6 +19,8 @@ export interface Change {
   /** Which input rows `written` holds, unless it holds all that are to be stored. */
   readonly writtenInput?: Relation | undefined;
   readonly removed: Positions;
+  /** Some columns of the rows in `removed`, which are much cheaper to read here than from their files. */
+  readonly removedValues?: Relation | undefined;
   /** The narrow keys that have a stored row, of those that the batch names. */
   readonly storedKeys?: Relation | undefined;
   /** How many written rows replace a stored one. */

@@ -5,23 +5,22 @@
 
 import type { KeyColumns } from "../contract/columns.ts";
 import { ROW } from "../dataset/source.ts";
-import type { TableState } from "../delta/snapshot.ts";
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query, type Relation } from "../engine/relation.ts";
-import { findStored } from "../keys/find-stored.ts";
+import { findRows, type IndexedTable } from "../keys/find-rows.ts";
+import type { IndexSpec } from "../keys/index-spec.ts";
 import { keyNames, narrow, orderingNames, sameKey } from "../keys/key-sql.ts";
 import type { Operation } from "../plugin/index.ts";
-import type { Store } from "../store/store.ts";
+import { backquote } from "../schema/ddl.ts";
 import { type Change, type CountedRows, noRows, onlyWrite, readPositions } from "./change.ts";
 import { columnList, type Incoming, rowsToStore } from "./incoming.ts";
 import { mergePartialRows } from "./partial.ts";
 import type { WriteOptions } from "./request.ts";
 
-export interface Merge {
+export interface Merge extends IndexedTable {
   readonly session: Session;
-  readonly store: Store;
-  readonly table: TableState;
+  readonly index: IndexSpec;
   readonly keys: KeyColumns;
   readonly incoming: Incoming;
   readonly operation: Operation;
@@ -55,7 +54,7 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
       batch: batch.relation,
     },
   );
-  const stored = await findStored(session, merge.store, table, keys, arrivals);
+  const stored = await findRows(session, merge, merge.index, { relation: arrivals, count: batch.rowCount });
   const tombstones = operation === "upsert" || operation === "insert" ? merge.tombstones : undefined;
   const uncontested = !stored && !tombstones && incoming.deleteCount === 0;
   if (uncontested && batch.rowCount >= LARGE_BATCH && (await countKeys(merge, arrivals)) === batch.rowCount) {
@@ -91,6 +90,7 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
     written,
     writtenInput: writesAll ? undefined : where(WRITES, "arrival"),
     removed,
+    removedValues: stored && carriedValues(merge.index, stored, where(REMOVED, "file, position")),
     storedKeys: stored,
     updated: counts.updated,
     deletedKeys: counts.deletedKeys,
@@ -131,6 +131,17 @@ function rankVersions(
       count(file) over (${ranking} rows between unbounded preceding and unbounded following) as stored_rows
     from (${sources.join(" union all ")}) versions`;
   return query(sql, { arrivals, ...(stored && { stored }), ...(tombstones && { tombstones }) });
+}
+
+/** The top-level columns that came with the stored rows, for those of them that go. */
+function carriedValues({ carried }: IndexSpec, stored: Relation, removed: Relation): Relation | undefined {
+  const whole = new Map(
+    [...carried].filter(([, { root, type }]) => root.type === type).map(([alias, { root }]) => [root.name, alias]),
+  );
+  if (whole.size === 0) return undefined;
+  const columns = [...whole].map(([name, alias]) => `s.${alias} as ${backquote(name)}`);
+  const sql = `select ${columns.join(", ")} from stored s left semi join removed r on s.file = r.file and s.position = r.position`;
+  return query(sql, { stored, removed });
 }
 
 async function countKeys({ session, keys }: Merge, arrivals: Relation): Promise<number | undefined> {

@@ -1,6 +1,7 @@
 /** The part of a write that depends on the table's metadata but not on its rows, and so survives a lost race. */
 
 import { type KeyColumns, keyColumns } from "../contract/columns.ts";
+import type { Contract } from "../contract/contract.ts";
 import type { SourcePart } from "../dataset/source.ts";
 import { assertWritable } from "../delta/protocol.ts";
 import type { Snapshot, TableShape } from "../delta/snapshot.ts";
@@ -27,6 +28,7 @@ export interface Attempt {
 
 export interface Prepared {
   readonly shape: TableShape;
+  readonly contract: Contract;
   readonly keys: KeyColumns;
   readonly plan: Plan;
   readonly judging: Judging;
@@ -57,7 +59,15 @@ export async function prepare(
   const judging = writer.judging(session, terms.contract, schema, instant);
   const incoming = typeof input === "string" ? undefined : await conformInput(session, parts, schema, keys, operation);
   const added = schema.filter(({ name }) => !stored || !findField(stored.schema, name));
-  const common = { shape, keys, plan, judging, incoming, inferredSchema: formatSchema(added) || undefined };
+  const common = {
+    shape,
+    contract: terms.contract,
+    keys,
+    plan,
+    judging,
+    incoming,
+    inferredSchema: formatSchema(added) || undefined,
+  };
   if (options.partial) return { ...common, rowResults: undefined };
   const rows = incoming && operation !== "delete" ? rowsToStore(incoming, schema) : undefined;
   return { ...common, rowResults: await judgeRows(common, rows) };

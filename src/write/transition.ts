@@ -4,9 +4,10 @@ import type { KeyColumns } from "../contract/columns.ts";
 import { scanTable } from "../dataset/delta-scan.ts";
 import type { AddFile } from "../delta/actions.ts";
 import { partitionLabel } from "../delta/partition-values.ts";
-import { query, type Relation } from "../engine/relation.ts";
+import { type Need, query, type Relation, type SourceRelation } from "../engine/relation.ts";
 import { narrow, sameKey } from "../keys/key-sql.ts";
 import type { Operation } from "../plugin/index.ts";
+import { findField } from "../schema/types.ts";
 import type { Rows, Transition } from "../validation/subject.ts";
 import { type CountedRows, countPositions, noRows } from "./change.ts";
 import { countFileRows, fileRows } from "./file-rows.ts";
@@ -61,14 +62,22 @@ export async function transitionOf(
   };
 }
 
-async function removedRows({ session, store, table }: Staging, staged: Staged): Promise<CountedRows> {
+async function removedRows({ session, store, table, change }: Staging, staged: Staged): Promise<CountedRows> {
   const scattered = scanTable(store, { ...table, files: [...staged.removed.keys()] }, { only: staged.removed });
   const count = countPositions(staged.removed);
-  if (staged.dropped.length === 0) return { relation: scattered, count };
+  if (staged.dropped.length === 0) return { relation: preferring(change.removedValues, scattered), count };
   const dropped = { ...table, files: staged.dropped };
   const views = { dropped: scanTable(store, dropped), scattered };
   return {
     relation: query("select * from dropped union all select * from scattered", views),
     count: count + (await countFileRows(session, store, dropped)),
   };
+}
+
+/** The rows of `whole`, read from `part` by any query that needs no other column. */
+function preferring(part: Relation | undefined, whole: SourceRelation): Relation {
+  if (!part) return whole;
+  const hasAll = ({ columns }: Need): boolean =>
+    !!columns && [...columns].every((name) => findField(part.schema, name));
+  return { ...whole, select: (session, need) => session.select(hasAll(need) ? part : whole, need) };
 }

@@ -87,14 +87,23 @@ export class Write {
       return verdict.report;
 
     onProgress?.({ step: "publishing", rows: candidate.rows.input });
-    await this.#instant.upload(candidate.uploads, session.signal);
+    const [, { indexes, uploads }] = await Promise.all([
+      this.#instant.upload(candidate.uploads, session.signal),
+      candidate.index(),
+    ]);
+    await this.#instant.upload(uploads, session.signal);
     session.signal?.throwIfAborted();
     const version = (head.snapshot?.version ?? -1) + 1;
     const report: Report = { ...verdict.report, outcome: "committed", version };
-    const record = { ...this.#instant.record(), report: withoutSamples(report), state: candidate.state };
+    const record = {
+      ...this.#instant.record(),
+      report: withoutSamples(report),
+      state: { ...candidate.state, indexes },
+    };
     const actions = [...candidate.actions];
     if (idempotencyKey !== undefined) actions.push(useKey(idempotencyKey, version, record.time));
-    const won = await this.#instant.committing(candidate.uploads, () => writer.timeline.publish(head, record, actions));
+    const files = [...candidate.uploads, ...uploads];
+    const won = await this.#instant.committing(files, () => writer.timeline.publish(head, record, actions));
     if (!won) return undefined;
     candidate.local.clear();
     return report;

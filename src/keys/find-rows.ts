@@ -1,0 +1,66 @@
+/** Finding the stored rows that have given values: through an index, by a join, or some files each way. */
+
+import { FILE, POSITION, scanTable } from "../dataset/delta-scan.ts";
+import type { AddFile } from "../delta/actions.ts";
+import type { TableState } from "../delta/snapshot.ts";
+import type { HeldRelation, Session } from "../engine/duckdb/session.ts";
+import { query, type Relation } from "../engine/relation.ts";
+import type { Store } from "../store/store.ts";
+import type { CarriedState } from "../timeline/record.ts";
+import { coverageOf, type LiveRun, rowsIn } from "./coverage.ts";
+import { type IndexSpec, indexedValues } from "./index-spec.ts";
+import { lookUp } from "./look-up.ts";
+
+/** One version of a table, with whatever indexes it has. */
+export interface IndexedTable {
+  readonly store: Store;
+  readonly table: TableState;
+  readonly indexes: CarriedState["indexes"];
+}
+
+/** Microseconds, as measured on a local disk. Only their ratios matter. */
+const COST = { joinedRow: 0.04, joinedFile: 150, wantedKey: 1.5, bucketInMemory: 0.05, bucketOnDisk: 4 };
+
+/**
+ * The live rows whose indexed columns equal the k0, k1… of a wanted row: those columns, the carried ones, `file`, an
+ * index into `table.files`, and `position` in that file. Undefined if there is none.
+ */
+export async function findRows(
+  session: Session,
+  source: IndexedTable,
+  spec: IndexSpec,
+  wanted: { readonly relation: Relation; readonly count: number },
+): Promise<HeldRelation | undefined> {
+  const { store, table, indexes } = source;
+  const coverage = await coverageOf(store, table.files, indexes[spec.signature] ?? [], session.signal);
+  const runs = indexIsCheaper(coverage.runs, wanted.count) ? coverage.runs : [];
+  const indexed = runs.length > 0 ? await lookUp(session, store, table, { spec, runs }, wanted.relation) : undefined;
+  const rest = indexed ? coverage.uncovered : table.files;
+  const found = rest.length > 0 ? await session.hold(joined(source, rest, spec, wanted.relation, indexed)) : indexed;
+  return found?.rowCount ? found : undefined;
+}
+
+function indexIsCheaper(runs: readonly LiveRun[], keys: number): boolean {
+  let saving = -keys * COST.wantedKey;
+  for (const { run, files } of runs) {
+    saving += rowsIn(files) * COST.joinedRow + files.length * COST.joinedFile;
+    saving -= keys * (run.buckets ? COST.bucketInMemory : COST.bucketOnDisk);
+  }
+  return saving > 0;
+}
+
+function joined(
+  { store, table }: IndexedTable,
+  files: readonly AddFile[],
+  spec: IndexSpec,
+  wanted: Relation,
+  indexed: Relation | undefined,
+): Relation {
+  const matches = spec.columns.map(({ sql }, index) => `s.${sql} ${index < spec.required ? "=" : "<=>"} w.k${index}`);
+  const sql = `
+    select ${indexedValues(spec, "s")}, s.${FILE} as file, s.${POSITION} as position
+    from stored s left semi join wanted w on ${matches.join(" and ")}
+    ${indexed ? "union all select * from indexed" : ""}`;
+  const stored = scanTable(store, table, { positions: true, files: new Set(files) });
+  return query(sql, { stored, wanted, ...(indexed && { indexed }) });
+}

@@ -1,0 +1,85 @@
+/** What an index is over, and how its values become digests. */
+
+import { createHash } from "node:crypto";
+import type { Column } from "../contract/columns.ts";
+import { physicalName } from "../delta/column-mapping.ts";
+import type { TableShape } from "../delta/snapshot.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import { fixedSource, type Relation } from "../engine/relation.ts";
+import { formatType } from "../schema/ddl.ts";
+import { type DataType, field } from "../schema/types.ts";
+import { quoteName, quoteText } from "../sql/duckdb/text.ts";
+
+/** An index maps the values of `columns` to the rows that have them, and holds those rows' `carried` values. */
+export interface IndexSpec {
+  /** Runs with one signature can be read together. */
+  readonly signature: string;
+  /** Called k0, k1… in narrow relations. */
+  readonly columns: readonly Column[];
+  /** How many of the first columns match nothing when they are null. In the rest, null matches null. */
+  readonly required: number;
+  /** By their names in narrow relations. */
+  readonly carried: ReadonlyMap<string, Column>;
+}
+
+const FORMAT = 1;
+
+export function indexSpec(table: TableShape, parts: Omit<IndexSpec, "signature">): IndexSpec {
+  const describe = ({ root, sql, type }: Column): string[] => [physicalName(root, table), sql, formatType(type)];
+  const { columns, required, carried } = parts;
+  const description = [FORMAT, table.metadata.id, required, columns.map(describe), [...carried.values()].map(describe)];
+  return { ...parts, signature: createHash("sha256").update(JSON.stringify(description)).digest("hex").slice(0, 12) };
+}
+
+/** The select list that narrows a table's rows, which the query calls `alias`, to what the index holds. */
+export function indexedValues({ columns, carried }: IndexSpec, alias: string): string {
+  const keys = columns.map(({ sql }, index) => `${alias}.${sql} as k${index}`);
+  return [...keys, ...[...carried].map(([name, { sql }]) => `${alias}.${sql} as ${name}`)].join(", ");
+}
+
+/**
+ * Narrow rows as `high` and `low`, 63 bits each of the MD5 of their key, then the `kept` columns. A billion keys collide
+ * with a chance of 1 in 10^20. The signature is a salt, so published MD5 collisions are not collisions here.
+ */
+export async function withDigests(
+  session: Session,
+  spec: IndexSpec,
+  rows: Relation,
+  kept: readonly string[],
+  arrange: "sorted" | "distinct",
+): Promise<Relation> {
+  const texts = spec.columns.map(({ type }, index) => {
+    const text = canonicalText(`k${index}`, type);
+    return spec.columns.length === 1 ? text : `coalesce(strlen(${text}) || ':' || ${text}, '-')`;
+  });
+  const present = spec.columns.slice(0, spec.required).map((_, index) => `k${index} IS NOT NULL`);
+  const names = kept.map(quoteName).join(", ");
+  const statement = `
+    SELECT (digest >> 65)::BIGINT AS high, (digest & 9223372036854775807::UHUGEINT)::BIGINT AS low, ${names} FROM (
+      SELECT md5_number(${[quoteText(spec.signature), ...texts].join(" || ")}) AS digest, ${names}
+      FROM (${arrange === "distinct" ? `SELECT DISTINCT ${names} FROM ` : "FROM "}(${await session.select(rows)}))
+      WHERE ${present.join(" AND ")}
+    ) ${arrange === "sorted" ? "ORDER BY high" : ""}`;
+  const keptFields = kept.flatMap((name) => rows.schema.filter((column) => column.name === name));
+  return fixedSource([field("high", "long"), field("low", "long"), ...keptFields], statement);
+}
+
+/** Text that two values share only if SQL calls them equal, and that does not depend on the engine's formatting. */
+function canonicalText(column: string, type: DataType): string {
+  switch (type.kind) {
+    case "string":
+      return column;
+    case "binary":
+      return `hex(${column})`;
+    case "date":
+      return `(${column} - DATE '1970-01-01')::VARCHAR`;
+    case "timestamp":
+    case "timestamp_ntz":
+      return `epoch_us(${column})::VARCHAR`;
+    case "float":
+    case "double":
+      return `(CASE WHEN ${column} = 0 THEN '0' WHEN isnan(${column}) THEN 'n' ELSE ${column}::BIT::VARCHAR END)`;
+    default:
+      return `${column}::VARCHAR`;
+  }
+}

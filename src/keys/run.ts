@@ -1,0 +1,96 @@
+/**
+ * A run indexes every row of some data files, deleted or not, so nothing that happens to the table makes it wrong.
+ * Its entries lie in buckets by their digest's first bits, and a directory says where each bucket starts.
+ */
+
+import { crc32 } from "node:zlib";
+import { LRUCache } from "lru-cache";
+import { bytesOf, viewOf } from "../engine/column.ts";
+import type { Store } from "../store/store.ts";
+import type { RunFile } from "../timeline/record.ts";
+
+export interface Run {
+  readonly file: RunFile;
+  /** The data files, by their paths in the log. */
+  readonly covers: readonly string[];
+  readonly bucketBits: number;
+  /** Where each bucket starts, and where the last ends. */
+  readonly offsets: Float64Array;
+  readonly checksums: Uint32Array;
+  /** All the buckets, if the run is small enough to keep in memory. */
+  readonly buckets: DataView | undefined;
+}
+
+/** Reading a run this small whole costs less than reading a batch's buckets from it a few times. */
+export const IN_MEMORY_BYTES = 4 * 2 ** 20;
+
+const DAMAGED = "damaged";
+const runs = new LRUCache<string, Run | typeof DAMAGED>({
+  maxSize: 192 * 2 ** 20,
+  sizeCalculation: (run) => (run === DAMAGED ? 256 : run.file.size - (run.buckets ? 0 : run.file.directoryAt) + 1024),
+});
+
+/** Small buckets are quick to search in memory. On disk a read costs the same up to a page, so the directory shrinks. */
+export function bucketBitsFor(entries: number): number {
+  return Math.max(0, Math.ceil(Math.log2(entries / (entries < 100_000 ? 8 : 64))));
+}
+
+/** From the upper word of `high`, which has 31 bits. */
+export function bucketOf(upperWord: number, bucketBits: number): number {
+  return upperWord >>> (31 - bucketBits);
+}
+
+/** What follows the buckets: offsets, checksums, the covered paths as JSON, and a checksum of those three. */
+export function encodeDirectory({ offsets, checksums, covers }: Pick<Run, "offsets" | "checksums" | "covers">): Buffer {
+  const directory = Buffer.concat([
+    bytesOf(offsets),
+    bytesOf(checksums),
+    Buffer.from(JSON.stringify(covers)),
+    Buffer.alloc(4),
+  ]);
+  directory.writeUInt32LE(crc32(directory.subarray(0, -4)), directory.length - 4);
+  return directory;
+}
+
+/** Undefined for a run that is missing or damaged, which costs speed and nothing else. */
+export async function loadRun(store: Store, file: RunFile, signal: AbortSignal | undefined): Promise<Run | undefined> {
+  let run = runs.get(cacheKey(store, file));
+  if (!run) {
+    run = (await readRun(store, file, signal)) ?? DAMAGED;
+    runs.set(cacheKey(store, file), run);
+  }
+  return run === DAMAGED ? undefined : run;
+}
+
+/** Reads a run from the store, whatever is cached. */
+export async function readRun(store: Store, file: RunFile, signal: AbortSignal | undefined): Promise<Run | undefined> {
+  const start = file.size <= IN_MEMORY_BYTES ? 0 : file.directoryAt;
+  const bytes = await store.readRanges(file, [{ start, end: file.size }], { signal });
+  if (!bytes) return undefined;
+  const directory = bytes.subarray(file.directoryAt - start, -4);
+  if (crc32(directory) !== viewOf(bytes).getUint32(bytes.length - 4, true)) return undefined;
+
+  const bucketBits = bucketBitsFor(file.entries);
+  const offsets = new Float64Array(2 ** bucketBits + 1);
+  const checksums = new Uint32Array(2 ** bucketBits);
+  const coversAt = offsets.byteLength + checksums.byteLength;
+  bytesOf(offsets).set(directory.subarray(0, offsets.byteLength));
+  bytesOf(checksums).set(directory.subarray(offsets.byteLength, coversAt));
+  const covers = JSON.parse(new TextDecoder().decode(directory.subarray(coversAt)));
+  if (start > 0) return { file, covers, bucketBits, offsets, checksums, buckets: undefined };
+  const intact = checksums.every((sum, bucket) => crc32(bytes.subarray(offsets[bucket], offsets[bucket + 1])) === sum);
+  return intact ? { file, covers, bucketBits, offsets, checksums, buckets: viewOf(bytes) } : undefined;
+}
+
+/** Saves reading back a run that was just written. */
+export function rememberRun(store: Store, run: Run): void {
+  runs.set(cacheKey(store, run.file), run);
+}
+
+export function markDamaged(store: Store, file: RunFile): void {
+  runs.set(cacheKey(store, file), DAMAGED);
+}
+
+function cacheKey(store: Store, { path }: RunFile): string {
+  return `${store.location}\0${path}`;
+}

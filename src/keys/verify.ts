@@ -1,0 +1,53 @@
+import { FILE, POSITION, scanTable } from "../dataset/delta-scan.ts";
+import { readIntegerColumns } from "../engine/duckdb/rows.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import { query } from "../engine/relation.ts";
+import { coverageOf } from "./coverage.ts";
+import type { IndexedTable } from "./find-rows.ts";
+import { type IndexSpec, indexedValues } from "./index-spec.ts";
+import { lookUp } from "./look-up.ts";
+import { markDamaged, readRun } from "./run.ts";
+
+/** Looks every live row up, and says where the answers differ from the data. `specs` is `indexingOf(…).stored`. */
+export async function verifyIndexes(
+  session: Session,
+  source: IndexedTable,
+  specs: readonly IndexSpec[],
+): Promise<string[]> {
+  const problems: string[] = [];
+  for (const spec of specs) problems.push(...(await verifyIndex(session, source, spec)));
+  return problems;
+}
+
+async function verifyIndex(
+  session: Session,
+  { store, table, indexes }: IndexedTable,
+  spec: IndexSpec,
+): Promise<string[]> {
+  const runFiles = indexes[spec.signature] ?? [];
+  const problems: string[] = [];
+  for (const file of runFiles) {
+    if (await readRun(store, file, session.signal)) continue;
+    markDamaged(store, file);
+    problems.push(`The index file ${file.path} is missing or damaged. The next write makes it again.`);
+  }
+  const { runs } = await coverageOf(store, table.files, runFiles, session.signal);
+  if (runs.length === 0) return problems;
+
+  const covered = scanTable(store, table, { positions: true, files: new Set(runs.flatMap(({ files }) => files)) });
+  const indexable = spec.columns.slice(0, spec.required).map(({ sql }) => `t.${sql} is not null`);
+  const actual = query(
+    `select ${indexedValues(spec, "t")}, t.${FILE} as file, t.${POSITION} as position from covered t where ${indexable.join(" and ")}`,
+    { covered },
+  );
+  const names = spec.columns.map(({ name }) => name).join(", ");
+  const found = await lookUp(session, store, table, { spec, runs }, actual);
+  if (!found)
+    return [...problems, `An index file on ${names} is damaged. The next write that meets it makes it again.`];
+  const sql = `
+    select count(*) from (
+      (select * from actual except all select * from found) union all (select * from found except all select * from actual)
+    ) differences`;
+  const differences = (await readIntegerColumns(session, query(sql, { actual, found })))[0]?.[0];
+  return differences ? [...problems, `The index on ${names} and the data differ in ${differences} rows.`] : problems;
+}

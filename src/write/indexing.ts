@@ -1,0 +1,62 @@
+/** Which indexes a table keeps, and bringing them up to date for a commit. */
+
+import { type Column, findColumn, keyColumns } from "../contract/columns.ts";
+import type { Contract } from "../contract/contract.ts";
+import { usesDeletionVectors } from "../delta/protocol.ts";
+import type { TableShape } from "../delta/snapshot.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import type { IndexedTable } from "../keys/find-rows.ts";
+import { type IndexSpec, indexSpec } from "../keys/index-spec.ts";
+import { refreshIndex } from "../keys/refresh.ts";
+import type { Upload } from "../store/store.ts";
+import type { FileSet } from "../timeline/instant.ts";
+import type { CarriedState } from "../timeline/record.ts";
+import { planChecks } from "../validation/plan.ts";
+
+export interface Indexing {
+  /** Carries the ordering as o0, o1… and, as c0, c1…, the columns of replaced rows that checks need. */
+  readonly key: IndexSpec | undefined;
+  /** The indexes that are worth storing. */
+  readonly stored: readonly IndexSpec[];
+}
+
+const planned = new WeakMap<Contract, { readonly metadata: unknown; readonly indexing: Indexing }>();
+
+/** It follows from the stored contract alone, so that all writers keep the same indexes. */
+export function indexingOf(contract: Contract, table: TableShape): Indexing {
+  const known = planned.get(contract);
+  if (known?.metadata === table.metadata) return known.indexing;
+  const key = contract.key.length > 0 ? keyIndex(contract, table) : undefined;
+  // Copy-on-write rewrites the files that it finds keys in, and indexing them again would cost more than the join.
+  const indexing = { key, stored: key && usesDeletionVectors(table) ? [key] : [] };
+  planned.set(contract, { metadata: table.metadata, indexing });
+  return indexing;
+}
+
+/** `source` has the files as they will be after the commit, and the indexes as they were before it. */
+export async function refreshIndexes(
+  session: Session,
+  source: IndexedTable,
+  contract: Contract,
+  newFiles: FileSet,
+  local?: ReadonlyMap<string, string>,
+): Promise<{ indexes: CarriedState["indexes"]; uploads: Upload[] }> {
+  const indexes: Record<string, CarriedState["indexes"][string]> = {};
+  const uploads: Upload[] = [];
+  for (const spec of indexingOf(contract, source.table).stored) {
+    const { runs, upload } = await refreshIndex(session, source, spec, newFiles, local);
+    indexes[spec.signature] = runs;
+    if (upload) uploads.push(upload);
+  }
+  return { indexes, uploads };
+}
+
+function keyIndex(contract: Contract, table: TableShape): IndexSpec {
+  const { key, identity, ordering } = keyColumns(contract, table.schema, table.partitionColumns);
+  const forChecks = planChecks(contract.checks, table.schema).carried;
+  const carried = new Map<string, Column>([
+    ...ordering.map((column, index) => [`o${index}`, column] as const),
+    ...forChecks.map((name, index) => [`c${index}`, findColumn(table.schema, name, "checked")] as const),
+  ]);
+  return indexSpec(table, { columns: identity, required: key.length, carried });
+}
