@@ -24,7 +24,7 @@ async function openCold(table) {
 const indexFolder = (table) => join(table.location, "_delta_log/_lakegate/index");
 const runsOf = (table) => readdirSync(indexFolder(table)).map((name) => join(indexFolder(table), name));
 const generated = async (count, columns) =>
-  (await Dataset.from([])).sql(`select ${columns} from range(${count}) t(n)`, { dialect: "duckdb" });
+  (await Dataset.from([{ unused: 1 }])).sql(`select ${columns} from range(${count}) t(n)`, { dialect: "duckdb" });
 
 async function loaded(count, options = {}) {
   const table = await newTable({ key: "id", ordering: "ts", ...options });
