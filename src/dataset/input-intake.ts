@@ -1,5 +1,5 @@
 import type { Table as ArrowTable, RecordBatch } from "apache-arrow";
-import { CHUNK_ROWS } from "../engine/column.ts";
+import { CHUNK_ROWS, type Chunk } from "../engine/column.ts";
 import { Loader } from "../engine/duckdb/loader.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { pacer } from "../engine/pace.ts";
@@ -11,8 +11,10 @@ import { isArrow } from "./arrow/detect.ts";
 import { isRecord, RecordBuilder, type Tally } from "./objects/builder.ts";
 import { type Origin, ROW, type SourcePart } from "./source.ts";
 
-/** About how many values are stored at a time: a few milliseconds' work. */
+/** About how many values make a chunk: a few milliseconds' work. */
 const CHUNK_WEIGHT = 32_768;
+/** How many chunks of objects are stored together: one of the engine's row groups, and at most some 60 MB. */
+const CHUNKS_IN_HAND = 60;
 
 /** Moves objects and Arrow into the engine a chunk at a time, and starts a new part whenever their types change. */
 export class Intake {
@@ -20,8 +22,10 @@ export class Intake {
   readonly #tally: Tally = { row: 0, weight: 0, fields: 0 };
   readonly #objects: RecordBuilder;
   readonly #parts: { loader: Loader; origin: Origin; shape: string }[] = [];
+  /** Chunks of the last part that are not in the engine yet. */
+  readonly #chunks: Chunk[] = [];
   readonly #pause = pacer();
-  /** The objects that are in the builder and not yet in the engine. */
+  /** The objects that are in the builder and not yet in a chunk. */
   #waiting = 0;
 
   constructor(session: Session, hint: Schema) {
@@ -38,14 +42,15 @@ export class Intake {
 
   async addStream(pieces: AsyncIterable<unknown>): Promise<void> {
     for await (const piece of pieces) {
-      this.#session.signal?.throwIfAborted();
+      this.#session.assertLive();
       const storing = this.#add(piece);
       if (storing) await storing;
     }
   }
 
   async finish(): Promise<SourcePart[]> {
-    await this.#storeObjects();
+    await this.#endChunk();
+    await this.#storeChunks();
     return this.#parts.map(({ loader, origin }) => ({
       relation: fixedSource(loader.schema, loader.select()),
       numbered: loader.select(ROW),
@@ -77,27 +82,40 @@ export class Intake {
       );
     }
     this.#objects.set(this.#waiting++, row);
-    return this.#waiting === CHUNK_ROWS || this.#tally.weight >= CHUNK_WEIGHT ? this.#storeObjects() : undefined;
+    return this.#waiting === CHUNK_ROWS || this.#tally.weight >= CHUNK_WEIGHT ? this.#endChunk() : undefined;
   }
 
-  async #storeObjects(): Promise<void> {
+  /** Makes a chunk of the objects in the builder, and stores the chunks in hand if there are enough of them. */
+  async #endChunk(): Promise<void> {
     const rowCount = this.#waiting;
     if (rowCount === 0) return;
     this.#waiting = 0;
     this.#tally.weight = 0;
     const columns = this.#objects.take(rowCount);
-    const loader = await this.#loaderFor(this.#objects.schema(), "objects");
-    await loader.append({ rowCount, columns });
+    await this.#loaderFor(this.#objects.schema(), "objects");
+    if (this.#chunks.push({ rowCount, columns }) === CHUNKS_IN_HAND) await this.#storeChunks();
     await this.#pause();
+    this.#session.assertLive();
+  }
+
+  async #storeChunks(): Promise<void> {
+    const chunks = this.#chunks.splice(0);
+    const loader = this.#parts.at(-1)?.loader;
+    if (chunks.length > 1) await loader?.appendAll(chunks);
+    else if (chunks[0]) await loader?.append(chunks[0]);
   }
 
   async #addArrow(source: ArrowTable | RecordBatch): Promise<void> {
-    await this.#storeObjects();
+    await this.#endChunk();
     const { chunksOfArrow, schemaOfArrow } = await import("./arrow/import.ts");
     const loader = await this.#loaderFor(schemaOfArrow(source.schema.fields), "typed");
-    for (const chunk of chunksOfArrow(source, loader.schema)) {
-      await loader.append(chunk);
-      await this.#pause();
+    const chunks = chunksOfArrow(source, loader.schema);
+    if (source.numRows > CHUNK_ROWS) await loader.appendAll(chunks);
+    else {
+      for (const chunk of chunks) {
+        await loader.append(chunk);
+        await this.#pause();
+      }
     }
     this.#tally.row += source.numRows;
   }
@@ -106,6 +124,7 @@ export class Intake {
     const shape = formatSchema(schema);
     const last = this.#parts.at(-1);
     if (last?.origin === origin && last.shape === shape) return last.loader;
+    await this.#storeChunks();
     const loader = await Loader.create(this.#session, schema);
     this.#parts.push({ loader, origin, shape });
     return loader;

@@ -2,10 +2,10 @@
 
 import type { Chunk, Column } from "../engine/column.ts";
 import { rowsOf } from "../engine/duckdb/rows.ts";
-import { jsonTextOf, textOf } from "../engine/json.ts";
+import { jsonWriter, textWriter } from "../engine/json.ts";
 import { valuesOf } from "../engine/values.ts";
 import type { FileFormat, FileOutputOptions } from "../plugin/dataset.ts";
-import type { Schema } from "../schema/types.ts";
+import { isNested, type Schema } from "../schema/types.ts";
 
 export type TextFormat = Exclude<FileFormat, "parquet">;
 export type TextOptions = Pick<FileOutputOptions, "rawText">;
@@ -27,10 +27,10 @@ export async function* formatText(
     yield* delimited(chunks, schema, format === "csv" ? "," : "\t", rawText);
     return;
   }
-  const type = { kind: "struct", fields: schema } as const;
+  const objectText = jsonWriter({ kind: "struct", fields: schema });
   let empty = true;
   for await (const chunk of chunks) {
-    const objects = rowsOf(chunk, schema).map((row) => jsonTextOf(row, type));
+    const objects = rowsOf(chunk, schema).map(objectText);
     yield format === "jsonl" ? `${objects.join("\n")}\n` : `${empty ? "[" : ","}\n${objects.join(",\n")}`;
     empty = false;
   }
@@ -50,11 +50,12 @@ async function* delimited(
   for await (const { rowCount, columns } of chunks) {
     const lines = new Array<string>(rowCount).fill("");
     schema.forEach(({ type }, position) => {
-      // Base64 can begin with a plus sign.
-      const cellOf = type.kind === "string" || type.kind === "binary" ? textCell : quoted;
+      const text = textWriter(type);
+      // Base64 can begin with a plus sign. Numbers and times need no care.
+      const cellOf = type.kind === "string" || type.kind === "binary" ? textCell : isNested(type) ? quoted : String;
       const lead = position === 0 ? "" : separator;
       valuesOf(columns[position] as Column, type).forEach((value, row) => {
-        lines[row] += value === null ? lead : lead + cellOf(textOf(value, type));
+        lines[row] += value === null ? lead : lead + cellOf(text(value));
       });
     });
     yield `${header}${lines.join("\n")}\n`;

@@ -3,46 +3,52 @@
 import type { JsonValue } from "../plugin/report.ts";
 import { type DataType, isNested, isNumeric, type Row } from "../schema/types.ts";
 
-/** A value as it is written in a CSV cell or as a JSON object's key: no quotes, and every digit. */
-export function textOf(value: unknown, type: DataType): string {
-  if (isNested(type)) return jsonTextOf(value, type);
+/** Makes a function that writes a type's values as a CSV cell or a JSON key holds them: no quotes, and every digit. */
+export function textWriter(type: DataType): (value: unknown) => string {
+  if (isNested(type)) return jsonWriter(type);
   switch (type.kind) {
     case "float":
+      return (value) => doubleText(shortestFloat(value as number));
     case "double":
-      if (Object.is(value, -0)) return "-0.0";
-      return String(type.kind === "float" ? shortestFloat(value as number) : value);
+      return (value) => doubleText(value as number);
     case "binary":
-      return Buffer.from(value as Uint8Array).toString("base64");
+      return (value) => Buffer.from(value as Uint8Array).toString("base64");
     case "timestamp":
-      return (value as Date).toISOString();
+      return (value) => (value as Date).toISOString();
     default:
-      return String(value);
+      return String;
   }
 }
 
-/** JSON text, in which longs and decimals are numbers with all their digits. */
-export function jsonTextOf(value: unknown, type: DataType): string {
-  if (value === null) return "null";
+/** Makes a function that writes a type's values as JSON text, in which longs and decimals keep all their digits. */
+export function jsonWriter(type: DataType): (value: unknown) => string {
+  const write = presentJsonWriter(type);
+  return (value) => (value === null ? "null" : write(value));
+}
+
+function presentJsonWriter(type: DataType): (value: unknown) => string {
   switch (type.kind) {
-    case "array":
-      return `[${(value as unknown[]).map((element) => jsonTextOf(element, type.element))}]`;
+    case "array": {
+      const element = jsonWriter(type.element);
+      return (value) => `[${(value as unknown[]).map(element)}]`;
+    }
     case "map": {
-      const entries = Array.from(
-        value as Map<unknown, unknown>,
-        ([key, item]) => `${JSON.stringify(textOf(key, type.key))}:${jsonTextOf(item, type.value)}`,
-      );
-      return `{${entries}}`;
+      const [key, item] = [textWriter(type.key), jsonWriter(type.value)];
+      const entry = (pair: [unknown, unknown]): string => `${JSON.stringify(key(pair[0]))}:${item(pair[1])}`;
+      return (value) => `{${Array.from(value as Map<unknown, unknown>, entry)}}`;
     }
     case "struct": {
-      const members = type.fields.map(
-        (member) => `${JSON.stringify(member.name)}:${jsonTextOf((value as Row)[member.name], member.type)}`,
-      );
-      return `{${members}}`;
+      const members = type.fields.map((member) => {
+        const [label, write] = [`${JSON.stringify(member.name)}:`, jsonWriter(member.type)];
+        return (row: Row): string => label + write(row[member.name]);
+      });
+      return (value) => `{${members.map((member) => member(value as Row))}}`;
     }
     default: {
-      const bare =
-        type.kind === "boolean" || (isNumeric(type) && (typeof value !== "number" || Number.isFinite(value)));
-      return bare ? textOf(value, type) : JSON.stringify(textOf(value, type));
+      const text = textWriter(type);
+      const bare = type.kind === "boolean" || isNumeric(type);
+      return (value) =>
+        bare && (typeof value !== "number" || Number.isFinite(value)) ? text(value) : JSON.stringify(text(value));
     }
   }
 }
@@ -61,13 +67,13 @@ export function jsonValueOf(value: unknown, type: DataType): JsonValue {
     case "float":
     case "double":
       // JSON.stringify writes -0 as 0, so it is made 0 here.
-      return Number.isFinite(value) ? Number(textOf(value, type)) || 0 : String(value);
+      return Number.isFinite(value) ? Number(textWriter(type)(value)) || 0 : String(value);
     case "array":
       return (value as unknown[]).map((element) => jsonValueOf(element, type.element));
     case "map":
       return Object.fromEntries(
         Array.from(value as Map<unknown, unknown>, ([key, item]) => [
-          textOf(key, type.key),
+          textWriter(type.key)(key),
           jsonValueOf(item, type.value),
         ]),
       );
@@ -76,15 +82,21 @@ export function jsonValueOf(value: unknown, type: DataType): JsonValue {
         type.fields.map((member) => [member.name, jsonValueOf((value as Row)[member.name], member.type)]),
       );
     default:
-      return textOf(value, type);
+      return textWriter(type)(value);
   }
+}
+
+function doubleText(value: number): string {
+  return Object.is(value, -0) ? "-0.0" : String(value);
 }
 
 /** The number with the fewest digits that rounds to this float: 0.1, not 0.10000000149011612. */
 function shortestFloat(float: number): number {
   for (let digits = 1; digits <= 9; digits++) {
     const candidate = Number(float.toPrecision(digits));
-    if (Math.fround(candidate) === float) return candidate;
+    if (!Object.is(Math.fround(candidate), float)) continue;
+    // Where one more digit is exact, this may be a tie, and programs break ties in different directions.
+    return Number(float.toPrecision(digits + 1)) === float ? float : candidate;
   }
   return float;
 }

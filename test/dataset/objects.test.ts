@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { readInput } from "../../src/dataset/input.ts";
 import { datasetFrom } from "../../src/dataset/open.ts";
+import { ROW } from "../../src/dataset/source.ts";
 import { readRows } from "../../src/engine/duckdb/rows.ts";
 import { withSession } from "../../src/engine/duckdb/session.ts";
 import { Timestamp } from "../../src/engine/timestamp.ts";
@@ -61,6 +62,16 @@ describe("objects as input", () => {
     expect((await partsOf(stream())).map(({ schema }) => schema)).toEqual(["a double", "a string"]);
     expect(await rowsOf(stream(), "a int")).toEqual(Array.from({ length: 5001 }, (_, a) => ({ a })));
   });
+
+  it("numbers a large input's rows in order, with no gaps", () =>
+    withSession(undefined, async (session) => {
+      const [part] = await readInput(
+        session,
+        Array.from({ length: 260_000 }, (_, a) => ({ a })),
+      );
+      const result = await session.run(`SELECT count(*) FROM (${part.numbered}) WHERE a = ${ROW}`);
+      expect([part.rowCount, await result.getRows()]).toEqual([260_000, [[260_000n]]]);
+    }));
 
   it("copies each row as it comes, so a source may reuse its objects", async () => {
     function* reusing() {

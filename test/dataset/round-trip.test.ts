@@ -103,10 +103,10 @@ function exact(value) {
   return Object.entries(value).map(exact);
 }
 
-function holds(trip) {
+function holds(trip, comesBack = (_row) => true) {
   const property = fc.asyncProperty(tables, async ({ schema, rows }) => {
     const returned = await trip(await datasetFrom(rows, { schema }), schema);
-    expect(exact(await returned.toArray())).toStrictEqual(exact(rows));
+    expect(exact(await returned.toArray())).toStrictEqual(exact(rows.filter(comesBack)));
   });
   return fc.assert(property, { seed: 20_270_104, numRuns: Number(process.env.PROPERTY_RUNS ?? 30) });
 }
@@ -121,11 +121,15 @@ describe("random schemas and values come back exactly", () => {
       return datasetFrom([table.slice(0, middle), table.slice(middle)]);
     }));
 
-  it.each(["parquet", "csv", "tsv", "json", "jsonl"])("through a %s file", (format) =>
-    holds(async (dataset, schema) => {
-      const path = join(folder, `rows.${format}`);
-      await dataset.toFile(path, { rawText: true });
-      return openDataset(path, format === "parquet" ? {} : { schema });
-    }),
+  const throughFile = (format) => async (dataset, schema) => {
+    const path = join(folder, `rows.${format}`);
+    await dataset.toFile(path, { rawText: true });
+    return openDataset(path, format === "parquet" ? {} : { schema });
+  };
+
+  it.each(["parquet", "json", "jsonl"])("through a %s file", (format) => holds(throughFile(format)));
+
+  it.each(["csv", "tsv"])("through a %s file, but for rows of only NULLs, which are read as blank lines", (format) =>
+    holds(throughFile(format), (row) => Object.values(row).some((value) => value !== null)),
   );
 });

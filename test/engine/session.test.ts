@@ -5,9 +5,10 @@ import { describe, expect, it } from "vitest";
 import { readIntegerColumns, readJsonRows, readRows } from "../../src/engine/duckdb/rows.ts";
 import { Session, withSession } from "../../src/engine/duckdb/session.ts";
 import { describe as describeStatement } from "../../src/engine/duckdb/types.ts";
-import { fixedSource } from "../../src/engine/relation.ts";
+import { fixedSource, query } from "../../src/engine/relation.ts";
 import { formatSchema } from "../../src/schema/ddl.ts";
 import { field } from "../../src/schema/types.ts";
+import { HOST_FUNCTION } from "../../src/sql/index.ts";
 
 const ENDLESS = "SELECT sum(hash(i)) FROM range(1000000000000) t(i)";
 
@@ -51,6 +52,15 @@ describe("a session", () => {
     });
     await expect(reading).rejects.toThrow("enough");
   });
+
+  it("can leave a stream whose threads are calling JavaScript", () =>
+    inSession(async (session) => {
+      const numbers = fixedSource([field("n", "string")], "SELECT i::VARCHAR AS n FROM range(500000) t(i)");
+      const rows = query("select soundex(concat('é', n)) from t", { t: await session.hold(numbers) });
+      const statement = await session.select(rows);
+      expect(statement).toContain(HOST_FUNCTION);
+      for (let attempt = 0; attempt < 3; attempt++) for await (const _ of session.stream(statement)) break;
+    }));
 
   it("frees its tables and folders, even if one cleanup fails", async () => {
     const session = new Session();

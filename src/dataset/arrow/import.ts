@@ -63,8 +63,11 @@ function columnAt(data: Arrow.Data, type: DataType, wanted: Positions, path: str
     case "string":
     case "binary": {
       const itemAt = itemReader(data);
-      const items = Array.from(positions, (position) => (position < 0 ? undefined : itemAt(position)));
-      if (type.kind === "string" && !items.every((item) => !item || isUtf8(item))) {
+      const items = new Array<Uint8Array | undefined>(positions.length);
+      positions.forEach((position, index) => {
+        if (position >= 0) items[index] = itemAt(position);
+      });
+      if (type.kind === "string" && !items.every((item) => !item || isText(item))) {
         throw refusal(path, "text that is not UTF-8. Make it a binary column");
       }
       return { layout: "variable", present, items };
@@ -112,9 +115,15 @@ function overlay(left: Column, right: Column, path: string): Column {
     return { layout: "fixed", present, bytes: either(left.bytes, right.bytes) };
   }
   if (left.layout === "variable" && right.layout === "variable") {
-    return { layout: "variable", present, items: left.items.map((item, at) => item ?? right.items[at]) };
+    return { layout: "variable", present, items: Array.from(left.items, (item, at) => item ?? right.items[at]) };
   }
   throw new LakegateError("unsupported", `Arrow column ${path} has a growing dictionary of nested values. Decode it.`);
+}
+
+/** Most values are short and ASCII, and a loop tells that sooner than a native call. */
+function isText(bytes: Uint8Array): boolean {
+  for (let at = 0; at < bytes.length; at++) if ((bytes[at] ?? 0) > 0x7f) return isUtf8(bytes);
+  return true;
 }
 
 function offsetReader(data: Arrow.Data): (position: number) => number {

@@ -120,7 +120,7 @@ class ColumnBuilder {
     while (values.length < index) values.push(undefined);
     if (typeof value === "string") {
       if (!isWellFormed(value)) this.#refuse("holds half of a surrogate pair, which is not text. Mend the string");
-      this.#tally.weight += value.length >> 7;
+      this.#tally.weight += value.length >> 5;
       this.#note(Kind.string);
     } else if (typeof value === "number") this.#note(kindOfNumber(value));
     else if (typeof value === "boolean") this.#note(Kind.boolean);
@@ -178,7 +178,7 @@ class ColumnBuilder {
       return dateAt(value.getTime(), microsecondsOf(value));
     }
     if (types.isUint8Array(value)) {
-      this.#tally.weight += value.length >> 7;
+      this.#tally.weight += value.length >> 5;
       this.#note(Kind.bytes);
       return new Uint8Array(value);
     }

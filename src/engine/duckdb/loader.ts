@@ -1,11 +1,14 @@
-import type { DuckDBDataChunk } from "@duckdb/node-api";
+import type { DuckDBAppender, DuckDBConnection, DuckDBDataChunk } from "@duckdb/node-api";
 import { type DataType, field, type Schema } from "../../schema/types.ts";
 import { duckdbType, quoteName } from "../../sql/duckdb/text.ts";
 import { type Chunk, type Column, nullColumn } from "../column.ts";
-import { translateError } from "./errors.ts";
+import { pacer } from "../pace.ts";
 import { api, native } from "./instance.ts";
 import type { Session } from "./session.ts";
 import { writeVector } from "./vectors.ts";
+
+/** Left to itself, an appender saves up a hundred chunks and then blocks the event loop to store them all. */
+const CHUNKS_PER_FLUSH = 4;
 
 /** Fills a table of the session's, chunk by chunk. The engine spills it to disk when memory runs short. */
 export class Loader {
@@ -40,26 +43,56 @@ export class Loader {
     return `SELECT ${columns.join(", ") || "c0"} FROM ${this.#table}`;
   }
 
-  append({ rowCount, columns }: Chunk): Promise<void> {
-    return this.#session.withConnection(async (connection) => {
-      const duckdb = native();
-      try {
-        // An appender left open would save up a hundred chunks and then block the event loop to store them all.
-        const appender = await connection.createAppender(this.#table);
-        const stored = storedColumns(columns, rowCount);
-        this.#buffer ??= api().DuckDBDataChunk.create(stored.map((_, index) => appender.columnType(index)));
-        this.#buffer.reset();
-        this.#buffer.rowCount = rowCount;
-        for (const [index, column] of stored.entries()) {
-          writeVector(duckdb.data_chunk_get_vector(this.#buffer.chunk, index), column);
-        }
-        appender.appendDataChunk(this.#buffer);
-        appender.closeSync();
-      } catch (error) {
-        throw translateError(error);
-      }
-      this.#rowCount += rowCount;
+  append(chunk: Chunk): Promise<void> {
+    return this.#withConnection((connection) => this.#fill(connection, [chunk]));
+  }
+
+  /** Adds many chunks in one transaction, which is much quicker than one for each. */
+  appendAll(chunks: Iterable<Chunk>): Promise<void> {
+    return this.#withConnection(async (connection) => {
+      await connection.run("BEGIN");
+      await this.#fill(connection, chunks);
+      await connection.run("COMMIT");
     });
+  }
+
+  /** After a failure the connection is closed, which ends its transaction. */
+  #withConnection(work: (connection: DuckDBConnection) => Promise<void>): Promise<void> {
+    return this.#session.withConnection((connection) => work(connection).catch((error) => this.#session.fail(error)));
+  }
+
+  async #fill(connection: DuckDBConnection, chunks: Iterable<Chunk>): Promise<void> {
+    const appender = await connection.createAppender(this.#table);
+    const pause = pacer();
+    let appended = 0;
+    try {
+      for (const chunk of chunks) {
+        this.#session.assertLive();
+        appender.appendDataChunk(this.#load(chunk, appender));
+        this.#rowCount += chunk.rowCount;
+        await pause();
+        if (++appended % CHUNKS_PER_FLUSH === 0) {
+          appender.flushSync();
+          await pause();
+        }
+      }
+    } catch (error) {
+      appender.clear();
+      throw error;
+    } finally {
+      appender.closeSync();
+    }
+  }
+
+  #load({ rowCount, columns }: Chunk, appender: DuckDBAppender): DuckDBDataChunk {
+    const stored = storedColumns(columns, rowCount);
+    this.#buffer ??= api().DuckDBDataChunk.create(stored.map((_, index) => appender.columnType(index)));
+    this.#buffer.reset();
+    this.#buffer.rowCount = rowCount;
+    for (const [index, column] of stored.entries()) {
+      writeVector(native().data_chunk_get_vector(this.#buffer.chunk, index), column);
+    }
+    return this.#buffer;
   }
 }
 

@@ -80,7 +80,7 @@ export async function* readChunks(session: Session, relation: Relation): AsyncGe
     const pause = pacer();
     for (let index = 0; index < result.chunkCount; index++) {
       await pause();
-      session.signal?.throwIfAborted();
+      session.assertLive();
       yield copyOut(result.getChunk(index), relation.schema, places);
     }
   } finally {

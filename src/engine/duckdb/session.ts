@@ -65,7 +65,7 @@ export class Session {
 
   /** Runs a statement in DuckDB's dialect to its end. */
   run(statement: string): Promise<DuckDBMaterializedResult> {
-    return this.withConnection((connection) => connection.run(statement).catch((error) => this.#fail(error)));
+    return this.withConnection((connection) => connection.run(statement).catch((error) => this.fail(error)));
   }
 
   /** Runs a statement in DuckDB's dialect and yields its rows as they are made. */
@@ -80,15 +80,15 @@ export class Session {
       for (;;) {
         const chunk = await this.#track(connection, () => started.fetchChunk());
         // An interrupted stream must not pass for a short one.
-        this.#assertLive();
+        this.assertLive();
         if (!chunk?.rowCount) break;
         yield chunk;
       }
       reusable = true;
     } catch (error) {
-      this.#fail(error);
+      this.fail(error);
     } finally {
-      if (!reusable) connection.interrupt();
+      if (result && !reusable) await abandonQuery(connection);
       result?.closeSync();
       returnConnection(connection, reusable);
     }
@@ -111,7 +111,7 @@ export class Session {
 
   /** A new, empty, private folder that this session removes. */
   async folder(): Promise<string> {
-    this.#assertLive();
+    this.assertLive();
     const path = join(scratchFolder(), String(namesIssued++));
     const made = mkdir(path);
     const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
@@ -129,6 +129,18 @@ export class Session {
       signal?.addEventListener("abort", abort);
       work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
     });
+  }
+
+  /** Throws if the session has been aborted or closed. */
+  assertLive(): void {
+    this.signal?.throwIfAborted();
+    if (this.#closing) throw new LakegateError("invalid", "The work that this query belongs to has already ended.");
+  }
+
+  /** Throws an engine's error as ours, or else the reason for the interrupt that caused it. */
+  fail(error: unknown): never {
+    this.assertLive();
+    throw translateError(error);
   }
 
   onClose(cleanup: () => unknown): void {
@@ -155,7 +167,7 @@ export class Session {
   }
 
   async #track<T>(connection: DuckDBConnection, call: () => Promise<T>): Promise<T> {
-    this.#assertLive();
+    this.assertLive();
     const running = call();
     this.#running.set(connection, running);
     try {
@@ -168,16 +180,16 @@ export class Session {
   #isLive(): boolean {
     return !this.#closing && !this.signal?.aborted;
   }
+}
 
-  #assertLive(): void {
-    this.signal?.throwIfAborted();
-    if (this.#closing) throw new LakegateError("invalid", "The work that this query belongs to has already ended.");
-  }
-
-  #fail(error: unknown): never {
-    this.#assertLive();
-    throw translateError(error);
-  }
+/**
+ * A new statement makes the engine cancel the last one and wait for its threads. Closing would wait on the main thread,
+ * for ever if one of them were calling a JavaScript function.
+ */
+async function abandonQuery(connection: DuckDBConnection): Promise<void> {
+  connection.interrupt();
+  // It may be the new statement that meets the interrupt.
+  await connection.run("SELECT 1").catch(() => {});
 }
 
 async function dropTables(tables: readonly string[]): Promise<void> {

@@ -27,6 +27,18 @@ const STRING_SLOT = 16;
 const INLINE_BYTES = 12;
 /** A list's slot is an offset and a length, of 64 bits each. */
 const LIST_SLOT = 16;
+/** The most bytes between two values that are copied together. Less than a page, so the gap is mapped memory too. */
+const SPAN_GAP = 256;
+
+/** Neighbouring values, from the address `start` up to `end`. Both are the low 32 bits, over the same high ones. */
+interface Span {
+  readonly indexes: number[];
+  readonly highWord: number;
+  /** The slot whose pointer is `start`. */
+  lowestSlot: number;
+  start: number;
+  end: number;
+}
 
 /** Fills a fresh vector, whose type must be the one that the column was laid out for. */
 export function writeVector(vector: Bindings.Vector, column: Column): void {
@@ -143,20 +155,42 @@ export function readVector(vector: Bindings.Vector, size: number, type: DataType
 }
 
 function readItems(slots: Buffer, positions: Positions, asText: boolean): VariableColumn["items"] {
-  const duckdb = native();
   const items = new Array<string | Uint8Array | undefined>(positions.length);
+  const view = viewOf(slots);
+  const itemOf = (source: Buffer, from: number, length: number): string | Uint8Array =>
+    asText ? source.toString("utf8", from, from + length) : new Uint8Array(source.subarray(from, from + length));
+  const slotOf = (index: number): number => (positions[index] ?? -1) * STRING_SLOT;
+
+  // Values mostly lie side by side in memory, and one call for a whole span of them is many times quicker.
+  let span: Span | undefined;
+  const readSpan = ({ indexes, lowestSlot, start, end }: Span): void => {
+    const pointer = slots.byteOffset + lowestSlot + 8;
+    const bytes = native().get_data_from_pointer(slots.buffer as ArrayBuffer, pointer, end - start) as Buffer;
+    for (const index of indexes) {
+      const slot = slotOf(index);
+      items[index] = itemOf(bytes, view.getUint32(slot + 8, true) - start, view.getUint32(slot, true));
+    }
+  };
   for (let index = 0; index < positions.length; index++) {
-    const start = (positions[index] ?? -1) * STRING_SLOT;
-    if (start < 0) continue;
-    const length = slots.readUInt32LE(start);
-    const inlined = length <= INLINE_BYTES;
-    const source = inlined
-      ? slots
-      : (duckdb.get_data_from_pointer(slots.buffer as ArrayBuffer, slots.byteOffset + start + 8, length) as Buffer);
-    const from = inlined ? start + 4 : 0;
-    items[index] = asText
-      ? source.toString("utf8", from, from + length)
-      : new Uint8Array(source.subarray(from, from + length));
+    const slot = slotOf(index);
+    if (slot < 0) continue;
+    const length = view.getUint32(slot, true);
+    if (length <= INLINE_BYTES) {
+      items[index] = itemOf(slots, slot + 4, length);
+      continue;
+    }
+    const start = view.getUint32(slot + 8, true);
+    const end = start + length;
+    const highWord = view.getUint32(slot + 12, true);
+    if (span?.highWord === highWord && start <= span.end + SPAN_GAP && end >= span.start - SPAN_GAP) {
+      span.indexes.push(index);
+      if (start < span.start) [span.start, span.lowestSlot] = [start, slot];
+      span.end = Math.max(span.end, end);
+    } else {
+      if (span) readSpan(span);
+      span = { indexes: [index], lowestSlot: slot, highWord, start, end };
+    }
   }
+  if (span) readSpan(span);
   return items;
 }
