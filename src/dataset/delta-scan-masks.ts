@@ -11,6 +11,7 @@ export interface FilePositions {
 
 /** DuckDB numbers a string's bits with 32-bit integers. */
 const MAX_POSITION = 2 ** 31 - 9;
+const MAX_HINTED_POSITIONS = 2000;
 
 /** SQL for the list of each file's mask, in order. A mask ends at its last set bit, and is NULL if it has none. */
 export async function holdMasks(session: Session, files: readonly FilePositions[]): Promise<string> {
@@ -37,6 +38,12 @@ export async function holdMasks(session: Session, files: readonly FilePositions[
 /** SQL that is true if a mask has the bit at this position set, and false otherwise. */
 export function isMasked(mask: string, position: string): string {
   return `CASE WHEN ${position} < bit_length(${mask}) THEN get_bit(${mask}, ${position}::INTEGER) = 1 ELSE false END`;
+}
+
+/** For a few positions, a condition that DuckDB can apply inside the files, to decode little besides those rows. */
+export function positionHint(files: readonly FilePositions[], position: string): string[] {
+  if (files.reduce((sum, { positions }) => sum + positions.length, 0) > MAX_HINTED_POSITIONS) return [];
+  return [`${position} IN (${[...new Set(files.flatMap(({ positions }) => [...positions]))].join(", ")})`];
 }
 
 function maskOf({ path, positions }: FilePositions): Uint8Array {

@@ -67,10 +67,9 @@ function mayBe(outcome: boolean, condition: Expression, rangeOf: RangeOf): boole
 
 function mayCompare(operator: string, left: Range, right: Range): boolean {
   if (!left.mayHaveValue || !right.mayHaveValue) return false;
+  const orEqual = operator === "=" || operator === "<=" || operator === ">=";
   const mayPrecede = (low: Comparable | undefined, high: Comparable | undefined): boolean =>
-    low === undefined ||
-    high === undefined ||
-    compare(low, high) < (operator.includes("=") && operator !== "!=" ? 1 : 0);
+    low === undefined || high === undefined || compare(low, high) < (orEqual ? 1 : 0);
   const below = mayPrecede(left.min, right.max);
   const above = mayPrecede(right.min, left.max);
   if (operator === "=") return below && above;
@@ -83,12 +82,7 @@ function findRange(expression: Expression, shape: TableShape, add: AddFile, rang
     return pointRange(expression.type, expression.value === null ? null : String(expression.value));
   }
   const [operand] = expression.args;
-  if (expression.kind === "cast" && operand) {
-    if (keepsValues(operand.type, expression.type)) return rangeOf(operand);
-    // Plain ISO text means the same under every rule for reading dates.
-    const isoText = operand.kind === "literal" && /^\d{4}-\d\d-\d\d( [01]\d:\d\d:\d\d)?$/.test(String(operand.value));
-    return isoText && isTime(expression.type) ? pointRange(expression.type, String(operand.value)) : UNKNOWN;
-  }
+  if (expression.kind === "cast" && operand && keepsValues(operand.type, expression.type)) return rangeOf(operand);
   const fields = fieldsTo(expression, shape.schema);
   return fields ? fieldRange(shape, fields, add) : UNKNOWN;
 }
@@ -108,7 +102,7 @@ function fieldsTo(expression: Expression, schema: Schema): Field[] | undefined {
 
 /** Whether a cast gives the very same value for every input. */
 function keepsValues(from: DataType, to: DataType): boolean {
-  if (isTime(from)) return to.kind === "timestamp" || to.kind === "timestamp_ntz";
+  if (from.kind === "date" || isTimestamp(from)) return isTimestamp(to);
   if (from.kind === "float") return to.kind === "double";
   const [source, target] = [digitsOf(from), digitsOf(to)];
   if (!source || !target || target.scale < source.scale) return false;
@@ -122,6 +116,6 @@ function digitsOf(type: DataType): { whole: number; scale: number } | undefined 
   return whole === undefined ? undefined : { whole, scale: 0 };
 }
 
-function isTime({ kind }: DataType): boolean {
-  return kind === "date" || kind === "timestamp" || kind === "timestamp_ntz";
+function isTimestamp({ kind }: DataType): boolean {
+  return kind === "timestamp" || kind === "timestamp_ntz";
 }
