@@ -99,24 +99,14 @@ export class Intake {
   }
 
   async #storeChunks(): Promise<void> {
-    const chunks = this.#chunks.splice(0);
-    const loader = this.#parts.at(-1)?.loader;
-    if (chunks.length > 1) await loader?.appendAll(chunks);
-    else if (chunks[0]) await loader?.append(chunks[0]);
+    if (this.#chunks.length > 0) await this.#parts.at(-1)?.loader.append(this.#chunks.splice(0));
   }
 
   async #addArrow(source: ArrowTable | RecordBatch): Promise<void> {
     await this.#endChunk();
     const { chunksOfArrow, schemaOfArrow } = await import("./arrow/import.ts");
     const loader = await this.#loaderFor(schemaOfArrow(source.schema.fields), "typed");
-    const chunks = chunksOfArrow(source, loader.schema);
-    if (source.numRows > CHUNK_ROWS) await loader.appendAll(chunks);
-    else {
-      for (const chunk of chunks) {
-        await loader.append(chunk);
-        await this.#pause();
-      }
-    }
+    await loader.append(chunksOfArrow(source, loader.schema));
     this.#tally.row += source.numRows;
   }
 

@@ -23,6 +23,12 @@ export async function writeFile(
   options: FileOutputOptions,
 ): Promise<number> {
   const format = formatOf(path, options.format);
+  if (format === "parquet" && relation.schema.length === 0) {
+    throw new LakegateError(
+      "invalid",
+      `Cannot save ${path}: a Parquet file needs a column. Give the dataset a schema.`,
+    );
+  }
   const target = resolve(path);
   const existing = await stat(target).catch(() => undefined);
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(path) || (existing && !existing.isFile())) {

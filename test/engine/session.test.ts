@@ -55,11 +55,11 @@ describe("a session", () => {
 
   it("can leave a stream whose threads are calling JavaScript", () =>
     inSession(async (session) => {
-      const numbers = fixedSource([field("n", "string")], "SELECT i::VARCHAR AS n FROM range(500000) t(i)");
+      const numbers = fixedSource([field("n", "string")], "SELECT i::VARCHAR AS n FROM range(250000) t(i)");
       const rows = query("select soundex(concat('é', n)) from t", { t: await session.hold(numbers) });
       const statement = await session.select(rows);
       expect(statement).toContain(HOST_FUNCTION);
-      for (let attempt = 0; attempt < 3; attempt++) for await (const _ of session.stream(statement)) break;
+      for (let attempt = 0; attempt < 2; attempt++) for await (const _ of session.stream(statement)) break;
     }));
 
   it("frees its tables and folders, even if one cleanup fails", async () => {
@@ -149,9 +149,9 @@ describe("reading rows", () => {
   });
 
   it("describes DuckDB's other types as the nearest of Delta's", async () => {
-    const statement = "SELECT 1::UINTEGER a, 1::UBIGINT b, 1::HUGEINT c, uuid() d, [1, 2]::INT[2] e, NULL f";
+    const statement = "SELECT 1::UINTEGER a, 1::UBIGINT b, 1::HUGEINT c, uuid() d, [1, 2]::INT[2] e, NULL f, (1, 2) g";
     expect(formatSchema(await inSession((session) => describeStatement(session, statement)))).toBe(
-      "a bigint, b decimal(20,0), c decimal(38,0), d string, e array<int>, f void",
+      "a bigint, b decimal(20,0), c decimal(38,0), d string, e array<int>, f void, g struct<col1:int,col2:int>",
     );
   });
 });

@@ -43,22 +43,19 @@ export class Loader {
     return `SELECT ${columns.join(", ") || "c0"} FROM ${this.#table}`;
   }
 
-  append(chunk: Chunk): Promise<void> {
-    return this.#withConnection((connection) => this.#fill(connection, [chunk]));
-  }
-
-  /** Adds many chunks in one transaction, which is much quicker than one for each. */
-  appendAll(chunks: Iterable<Chunk>): Promise<void> {
-    return this.#withConnection(async (connection) => {
-      await connection.run("BEGIN");
-      await this.#fill(connection, chunks);
-      await connection.run("COMMIT");
+  /** Adds rows at the end. Several chunks go in one transaction, which is much quicker than one for each. */
+  append(chunks: Iterable<Chunk>): Promise<void> {
+    const single = Array.isArray(chunks) && chunks.length === 1;
+    return this.#session.withConnection(async (connection) => {
+      try {
+        if (!single) await connection.run("BEGIN");
+        await this.#fill(connection, chunks);
+        if (!single) await connection.run("COMMIT");
+      } catch (error) {
+        // The connection is then closed, which ends its transaction.
+        this.#session.fail(error);
+      }
     });
-  }
-
-  /** After a failure the connection is closed, which ends its transaction. */
-  #withConnection(work: (connection: DuckDBConnection) => Promise<void>): Promise<void> {
-    return this.#session.withConnection((connection) => work(connection).catch((error) => this.#session.fail(error)));
   }
 
   async #fill(connection: DuckDBConnection, chunks: Iterable<Chunk>): Promise<void> {

@@ -59,7 +59,8 @@ export function dataTypeOf(type: DuckDBType): DataType {
     case Type.STRUCT:
       return {
         kind: "struct",
-        fields: type.entryNames.map((name, index) => field(name, dataTypeOf(type.entryTypes[index] as DuckDBType))),
+        // The members of a tuple have no names, and get those that Spark would give.
+        fields: type.entryTypes.map((member, at) => field(type.entryNames[at] || `col${at + 1}`, dataTypeOf(member))),
       };
     default:
       return { kind: READ_AS[Type[type.typeId] ?? ""] ?? "string" };
