@@ -1,6 +1,7 @@
 /** Making and changing a table's protocol and metadata. */
 
 import { isDeepStrictEqual } from "node:util";
+import { LakegateError } from "../errors.ts";
 import type { Schema } from "../schema/types.ts";
 import type { Action, Metadata, Protocol } from "./actions.ts";
 import { MAPPING_MODE, mappingMode } from "./column-mapping.ts";
@@ -92,14 +93,18 @@ function reshape(before: TableShape, protocol: Protocol, metadata: Metadata): Ta
 function withSchema(metadata: Metadata, schema: Schema, before: TableShape | undefined): Metadata {
   checkSchema(schema);
   const { configuration } = metadata;
-  for (const column of metadata.partitionColumns) {
-    if (!schema.some(({ name }) => name === column)) resolvePartitionColumns([], [column]);
+  const lost = metadata.partitionColumns.find((column) => !schema.some(({ name }) => name === column));
+  if (lost !== undefined) {
+    throw new LakegateError(
+      "invalid",
+      `The table is partitioned by ${lost}, so that column cannot be dropped or renamed.`,
+    );
   }
   const modeBefore = before ? mappingMode(before) : "none";
   const wasMapped = modeBefore !== "none";
   const asked =
     configuration[MAPPING_MODE] !== before?.metadata.configuration[MAPPING_MODE] && asksForMapping(metadata);
-  const mapped = wasMapped || asked || needsColumnMapping(schema);
+  const mapped = wasMapped || asked || needsColumnMapping(schema, before?.schema ?? []);
   // Another writer's files have no field ids, so its table gets none until column mapping calls for them.
   if (before && !mapped && configuration[MAX_FIELD_ID] === undefined) {
     return { ...metadata, schemaString: encodeSchema(schema) };

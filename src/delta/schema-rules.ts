@@ -6,9 +6,17 @@ import { type DataType, findField, isNested, type Schema } from "../schema/types
 import { MAX_NESTING } from "./schema-json.ts";
 import { allFields } from "./schema-walk.ts";
 
-/** Whether a name has a character that Spark allows only under column mapping. */
-export function needsColumnMapping(schema: Schema): boolean {
-  return allFields(schema).some(({ field }) => /[ ,;{}()\n\t=]/.test(field.name));
+/**
+ * Whether a name has a character that Spark allows only under column mapping, or a stored field is being dropped: its
+ * values stay in the files, and without mapping a later field of the same name would show them.
+ */
+export function needsColumnMapping(schema: Schema, stored: Schema): boolean {
+  const fields = allFields(schema);
+  const paths = new Set(fields.map(({ path }) => path.join("\0")));
+  return (
+    fields.some(({ field }) => /[ ,;{}()\n\t=]/.test(field.name)) ||
+    allFields(stored).some(({ path }) => !paths.has(path.join("\0")))
+  );
 }
 
 export function checkSchema(schema: Schema): void {

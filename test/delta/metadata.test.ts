@@ -81,6 +81,7 @@ describe("changing a table", () => {
     const dropped = changeTable(table, { schema: [id] });
     const again = changeTable(dropped, { schema: [stored, id] });
     expect(again.schema.map((column) => fieldId(column, again))).toEqual([5, 1]);
+    expect(again.schema.map((column) => physicalName(column, again))).toEqual(["col-t-5", "id"]);
   });
 
   it.each([

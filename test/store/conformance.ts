@@ -60,6 +60,19 @@ export function storeConformance(open) {
     expect(textOf(await store.get("digits", { range: { start, end } }))).toBe(expected);
   });
 
+  it("reads many ranges of a file at once, unless it is missing or too short", async () => {
+    const store = await open();
+    const content = randomBytes(600_000);
+    await store.put("run", content);
+    const file = { path: "run", size: content.length };
+    const ranges = [5, 65_530, 65_550, 599_990].map((start) => ({ start, end: start + 10 }));
+    const expected = Buffer.concat(ranges.map(({ start, end }) => content.subarray(start, end)));
+    expect(Buffer.from(await store.readRanges(file, ranges.slice(0, 1)))).toEqual(expected.subarray(0, 10));
+    expect(Buffer.from(await store.readRanges(file, ranges))).toEqual(expected);
+    expect(await store.readRanges({ ...file, path: "missing" }, ranges)).toBeUndefined();
+    expect(await store.readRanges({ ...file, size: 600_010 }, [{ start: 599_995, end: 600_005 }])).toBeUndefined();
+  });
+
   it("lets exactly one of many racing puts win, and keeps its bytes", async () => {
     const store = await open();
     for (let round = 0; round < 10; round++) {
@@ -132,9 +145,9 @@ export function storeConformance(open) {
     expect(await readFile(uploads[0].localPath)).toEqual(contents[0]);
     for (const { localPath } of uploads) await rm(localPath);
 
-    expect(Buffer.from(await store.get("deep/er/b.parquet"))).toEqual(contents[1]);
+    expect(contents[1].equals(await store.get("deep/er/b.parquet"))).toBe(true);
     const local = await store.localize(uploads.map(({ path }, index) => ({ path, size: contents[index].length })));
-    expect(await Promise.all(local.paths.map((path) => readFile(path)))).toEqual(contents);
+    for (const [index, path] of local.paths.entries()) expect(contents[index].equals(await readFile(path))).toBe(true);
     await local.release();
   });
 

@@ -64,7 +64,9 @@ export function columnsOf(actions: readonly JsonObject[]): { name: string; data:
 function typed(value: unknown, type: Leaf | Struct): unknown {
   if (type === "long") return typeof value === "number" ? BigInt(value) : value;
   if (typeof type === "string" || !isObject(value)) return value;
-  return Object.fromEntries(Object.entries(type).map(([name, member]) => [name, typed(value[name], member)]));
+  const struct: JsonObject = {};
+  for (const [name, member] of Object.entries(type)) struct[name] = typed(value[name], member);
+  return struct;
 }
 
 function elementsOf(name: string, type: Leaf | Struct): SchemaElement[] {

@@ -9,7 +9,7 @@ import { type Snapshot, tombstonesOf } from "../snapshot.ts";
 import { CHECKPOINT_SCHEMA, columnsOf } from "./layout.ts";
 
 /** A row group is encoded, and later decoded, without a pause, so this bounds how long other work waits. */
-const ROWS_PER_GROUP = 1000;
+const ROWS_PER_GROUP = 500;
 
 export interface CheckpointOptions extends CallOptions {
   /** The time, in milliseconds since 1970, against which removals expire. */

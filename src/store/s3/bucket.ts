@@ -11,7 +11,7 @@ import {
 import { Upload } from "@aws-sdk/lib-storage";
 import { LakegateError } from "../../errors.ts";
 import type { CallOptions, GetOptions, ListOptions, StoredFile } from "../store.ts";
-import { clientFor, type EncryptionParameters, encryptionParameters } from "./client.ts";
+import { clientFor, type EncryptionParameters, encryptionParameters, isAmazonS3 } from "./client.ts";
 import { statusOf, translateError } from "./errors.ts";
 import type { S3Options } from "./options.ts";
 
@@ -76,8 +76,7 @@ export class Bucket {
     return this.#call("write", key, signal, async () => {
       for (let attempt = 1; ; attempt++) {
         try {
-          const command = new PutObjectCommand({ ...this.#writing(key), Body: bytes, IfNoneMatch: "*" });
-          await this.#client.send(command, { abortSignal: signal });
+          await this.#client.send(this.#conditionalPutCommand(key, bytes), { abortSignal: signal });
           return true;
         } catch (error) {
           if (statusOf(error) === 412) return false;
@@ -155,15 +154,20 @@ export class Bucket {
     // HTTP has no way to ask for an empty range.
     const bytes = range && `bytes=${range.start}-${Math.max(range.start, range.end - 1)}`;
     const command = new GetObjectCommand({ Bucket: this.name, Key: key, Range: bytes, ...this.#encryption.read });
-    if (this.#host !== undefined) return command;
-    command.middlewareStack.add(
-      (next) => (call) => {
-        const { hostname, port } = call.request as { hostname: string; port?: number };
-        this.#host = port ? `${hostname}:${port}` : hostname;
-        return next(call);
-      },
-      { step: "finalizeRequest" },
-    );
+    const noteHost = ({ hostname, port }: Request): void => {
+      this.#host = port ? `${hostname}:${port}` : hostname;
+    };
+    if (this.#host === undefined) command.middlewareStack.add(onRequest(noteHost), { step: "finalizeRequest" });
+    return command;
+  }
+
+  #conditionalPutCommand(key: string, bytes: Uint8Array): PutObjectCommand {
+    const command = new PutObjectCommand({ ...this.#writing(key), Body: bytes, IfNoneMatch: "*" });
+    // After a 412, MinIO hangs up without saying so, and the next request to reuse the connection would fail.
+    const closeAfterwards = ({ hostname, headers }: Request): void => {
+      if (!isAmazonS3(hostname)) headers.connection = "close";
+    };
+    command.middlewareStack.add(onRequest(closeAfterwards), { step: "build" });
     return command;
   }
 
@@ -181,6 +185,21 @@ export class Bucket {
       throw translateError(error, `${verb} s3://${this.name}/${key}`);
     }
   }
+}
+
+interface Request {
+  readonly hostname: string;
+  readonly port?: number;
+  readonly headers: Record<string, string>;
+}
+
+/** SDK middleware that is shown each HTTP request on its way out. */
+function onRequest(visit: (request: Request) => void) {
+  return <Call extends { request: unknown }, Answer>(next: (call: Call) => Answer) =>
+    (call: Call): Answer => {
+      visit(call.request as Request);
+      return next(call);
+    };
 }
 
 /** Waits before another attempt, or throws the error if that was the last. */

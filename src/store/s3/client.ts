@@ -36,6 +36,11 @@ export function clientFor({ client, region, endpoint, forcePathStyle, timeout }:
   });
 }
 
+/** Amazon S3 itself, and not another server that happens to run in Amazon's cloud. */
+export function isAmazonS3(host: string): boolean {
+  return /(^|\.)s3[\w-]*\.([\w-]+\.)*amazonaws\.com(\.cn)?$/.test(host) && !host.includes(".elb.");
+}
+
 export interface EncryptionParameters {
   readonly read: Pick<PutObjectRequest, "SSECustomerAlgorithm" | "SSECustomerKey">;
   readonly write: EncryptionParameters["read"] &

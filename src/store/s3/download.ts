@@ -1,23 +1,27 @@
-/** Fetching as much of a Parquet file as a reader of some of its columns will touch. */
+/** Fetching as much of a file as its reader will touch. */
 
 import type { FileMetaData } from "hyparquet";
 import { LakegateError, messageOf } from "../../errors.ts";
 import { mapConcurrently } from "../concurrency.ts";
-import { merge, type Range, split, subtract } from "./ranges.ts";
+import type { ByteRange } from "../store.ts";
+import { merge, split, subtract } from "./ranges.ts";
 import type { SparseFile } from "./sparse-file.ts";
 
 /** Fetching this many unwanted bytes costs less than one more request. */
 const GAP_BYTES = 128 << 10;
 const PIECE_BYTES = 4 << 20;
 const PIECES_AT_ONCE = 4;
+/** Scattered reads are rounded out to this, so that a file in steady use is soon all there. */
+const PAGE_BYTES = 64 << 10;
+const PAGES_AT_ONCE = 16;
 
 export interface RemoteFile {
   readonly url: string;
-  read(range: Range): Promise<Uint8Array | undefined>;
+  read(range: ByteRange): Promise<Uint8Array | undefined>;
 }
 
-/** Makes sure that the local copy has these top-level columns, or all of them. */
-export async function download(
+/** Makes sure that the local copy of a Parquet file has these top-level columns, or all of them. */
+export async function downloadColumns(
   remote: RemoteFile,
   local: SparseFile,
   columns: readonly string[] | undefined,
@@ -29,11 +33,24 @@ export async function download(
   return fill(remote, local, subtract(whole, otherColumns(await readFooter(remote, local), columns)));
 }
 
-async function fill(remote: RemoteFile, local: SparseFile, wanted: readonly Range[]): Promise<void> {
+export function downloadRanges(remote: RemoteFile, local: SparseFile, ranges: readonly ByteRange[]): Promise<void> {
+  const pages = ranges.map(({ start, end }) => ({
+    start: start - (start % PAGE_BYTES),
+    end: Math.min(local.size, Math.ceil(end / PAGE_BYTES) * PAGE_BYTES),
+  }));
+  return fill(remote, local, pages, PAGES_AT_ONCE);
+}
+
+async function fill(
+  remote: RemoteFile,
+  local: SparseFile,
+  wanted: readonly ByteRange[],
+  atOnce = PIECES_AT_ONCE,
+): Promise<void> {
   const pieces = merge(local.missing(wanted), GAP_BYTES).flatMap((range) => split(range, PIECE_BYTES));
   if (pieces.length === 0) return;
   await local.fill((write) =>
-    mapConcurrently(pieces, PIECES_AT_ONCE, async (piece) => {
+    mapConcurrently(pieces, atOnce, async (piece) => {
       const bytes = await remote.read(piece);
       if (!bytes) throw damaged(remote, "it is missing");
       if (bytes.length !== piece.end - piece.start) throw damaged(remote, "it is shorter than the log says");
@@ -57,9 +74,9 @@ async function readFooter(remote: RemoteFile, local: SparseFile): Promise<FileMe
   }
 }
 
-function otherColumns({ row_groups: groups }: FileMetaData, columns: readonly string[]): Range[] {
+function otherColumns({ row_groups: groups }: FileMetaData, columns: readonly string[]): ByteRange[] {
   const wanted = new Set(columns.map((name) => name.toLowerCase()));
-  const rangeAt = (offset: bigint, length: bigint | number): Range => ({
+  const rangeAt = (offset: bigint, length: bigint | number): ByteRange => ({
     start: Number(offset),
     end: Number(offset) + Number(length),
   });

@@ -22,7 +22,7 @@ export function translateError(error: unknown, action: string): LakegateError {
 function diagnose(name: string, status: number | undefined): [ErrorKind, string] {
   if (name === "NoSuchBucket") return ["not-found", "Create the bucket, or check its name and the endpoint."];
   if (name === "CredentialsProviderError") {
-    return ["invalid", "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."];
+    return ["system", "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."];
   }
   if (status === 401 || status === 403) return ["system", "Check the credentials, and the policy in docs/s3.md."];
   if (status === 501) return ["unsupported", "This store lacks a part of S3 that Lakegate needs: see docs/s3.md."];

@@ -4,14 +4,10 @@ import { randomUUID } from "node:crypto";
 import { LakegateError } from "../../errors.ts";
 import { mapConcurrently } from "../concurrency.ts";
 import type { Bucket } from "./bucket.ts";
+import { isAmazonS3 } from "./client.ts";
 
 const ROUNDS = 5;
 const RACERS = 8;
-
-/** Amazon S3 itself, and not another server that happens to run in Amazon's cloud. */
-export function isAmazonS3(host: string): boolean {
-  return /(^|\.)s3[\w-]*\.([\w-]+\.)*amazonaws\.com(\.cn)?$/.test(host) && !host.includes(".elb.");
-}
 
 /** Races conditional puts on fresh keys under a prefix, and throws unless each race has one winner. */
 export async function requireAtomicCreate(bucket: Bucket, prefix: string): Promise<void> {

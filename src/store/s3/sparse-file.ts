@@ -1,6 +1,7 @@
 import { appendFile, readFile } from "node:fs/promises";
 import { syncFile, unlessMissing, withFile } from "../disk.ts";
-import { type Range, subtract } from "./ranges.ts";
+import type { ByteRange } from "../store.ts";
+import { subtract } from "./ranges.ts";
 
 type Write = (position: number, bytes: Uint8Array) => Promise<void>;
 
@@ -14,7 +15,7 @@ export class SparseFile {
   /** Bytes written through this object. */
   added = 0;
   readonly #journal: string;
-  readonly #filled: Range[] = [];
+  readonly #filled: ByteRange[] = [];
 
   constructor(path: string, size: number, journal: string) {
     this.path = path;
@@ -30,17 +31,17 @@ export class SparseFile {
     }
   }
 
-  missing(wanted: readonly Range[]): Range[] {
+  missing(wanted: readonly ByteRange[]): ByteRange[] {
     return subtract(wanted, this.#filled);
   }
 
-  read({ start, end }: Range): Promise<ArrayBuffer> {
+  read({ start, end }: ByteRange): Promise<ArrayBuffer> {
     const bytes = new Uint8Array(end - start);
     return withFile(this.path, "r", async (file) => (await file.read(bytes, 0, bytes.length, start)).buffer.buffer);
   }
 
   async fill(work: (write: Write) => Promise<unknown>): Promise<void> {
-    const written: Range[] = [];
+    const written: ByteRange[] = [];
     await withFile(this.path, "r+", (file) =>
       work(async (start, bytes) => {
         for (let done = 0; done < bytes.length; ) {
@@ -52,7 +53,7 @@ export class SparseFile {
     await this.record(written);
   }
 
-  async record(ranges: readonly Range[]): Promise<void> {
+  async record(ranges: readonly ByteRange[]): Promise<void> {
     await syncFile(this.path);
     // If the copy has been evicted meanwhile, it stays ours and needs no journal.
     await unlessMissing(appendFile(this.#journal, ranges.map(({ start, end }) => `[${start},${end}]`).join("")));

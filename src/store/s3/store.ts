@@ -5,7 +5,9 @@ import { LakegateError } from "../../errors.ts";
 import { mapConcurrently } from "../concurrency.ts";
 import { onDisk } from "../disk.ts";
 import { byPath, checkPath, folderPrefix } from "../paths.ts";
+import { readFileRanges } from "../ranges.ts";
 import type {
+  ByteRange,
   CallOptions,
   GetOptions,
   ListOptions,
@@ -18,7 +20,7 @@ import type {
 } from "../store.ts";
 import { Bucket } from "./bucket.ts";
 import { Cache } from "./cache.ts";
-import { download } from "./download.ts";
+import { downloadColumns, downloadRanges, type RemoteFile } from "./download.ts";
 import type { S3Options } from "./options.ts";
 import { requireAtomicCreate } from "./probe.ts";
 import type { SparseFile } from "./sparse-file.ts";
@@ -50,6 +52,25 @@ export class S3Store implements Store {
 
   async get(path: string, options: GetOptions = {}): Promise<Uint8Array | undefined> {
     return this.#bucket.get(this.#key(path), options);
+  }
+
+  async readRanges(
+    file: SizedPath,
+    ranges: readonly ByteRange[],
+    { signal }: CallOptions = {},
+  ): Promise<Uint8Array | undefined> {
+    if (ranges.some(({ end }) => end > file.size)) return undefined;
+    let local: LocalFiles | undefined;
+    try {
+      local = await this.#copy([file], signal, (remote, copy) => downloadRanges(remote, copy, ranges));
+      const [path = ""] = local.paths;
+      return await onDisk(`read ${path}`, () => readFileRanges(path, ranges));
+    } catch (error) {
+      if (error instanceof LakegateError && error.kind === "corrupt") return undefined;
+      throw error;
+    } finally {
+      await local?.release();
+    }
   }
 
   async put(path: string, bytes: Uint8Array, options: CallOptions = {}): Promise<void> {
@@ -108,7 +129,16 @@ export class S3Store implements Store {
     });
   }
 
-  async localize(files: readonly SizedPath[], { columns, signal }: LocalizeOptions = {}): Promise<LocalFiles> {
+  localize(files: readonly SizedPath[], { columns, signal }: LocalizeOptions = {}): Promise<LocalFiles> {
+    return this.#copy(files, signal, (remote, copy) => downloadColumns(remote, copy, columns));
+  }
+
+  /** Cached copies of files, each filled as far as `download` takes it. */
+  async #copy(
+    files: readonly SizedPath[],
+    signal: AbortSignal | undefined,
+    download: (remote: RemoteFile, copy: SparseFile) => Promise<void>,
+  ): Promise<LocalFiles> {
     signal?.throwIfAborted();
     const wanted = files.map(({ path, size }, index) => ({ key: this.#key(path), size, name: `${index}.parquet` }));
     return this.#withCache(async (own) => {
@@ -121,7 +151,7 @@ export class S3Store implements Store {
           const copy = await this.#cache.pin(await this.#cacheName(key, { signal }), size, join(folder, name));
           copies.push(copy);
           const url = `s3://${this.#bucket.name}/${key}`;
-          await download({ url, read: (range) => this.#bucket.get(key, { range, signal }) }, copy, columns);
+          await download({ url, read: (range) => this.#bucket.get(key, { range, signal }) }, copy);
         }).finally(() => this.#cache.settle(copies));
       } catch (error) {
         await release();
