@@ -2,7 +2,7 @@
 
 export { type ErrorKind, LakegateError } from "../errors.ts";
 export type { DataType, Field, Row, Schema } from "../schema/types.ts";
-export type * from "./check.ts";
+export * from "./check.ts";
 export type * from "./dataset.ts";
 export { blocksWrite, ValidationFailedError } from "./rejection.ts";
 export type * from "./report.ts";

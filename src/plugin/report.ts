@@ -1,3 +1,5 @@
+import type { RowAction } from "./check.ts";
+
 /** What came of a write. Plain JSON throughout. */
 export interface Report {
   /** `passed`: every check passed and nothing was published, as in a dry run or a batch that changes no row. */
@@ -30,11 +32,17 @@ export interface CheckResult {
   readonly name: string;
   /** `error`: the check could not run, which rejects the write as a failure does. */
   readonly status: "passed" | "warned" | "failed" | "error";
+  /** For a rule that has one. */
+  readonly action?: RowAction;
   readonly expected: JsonValue;
   readonly actual: JsonValue;
   /** How many rows broke the check, where that has a meaning. */
   readonly failedRows: number | null;
-  /** Some of those rows, with sensitive columns masked. */
+  /** For a row check, how many rows it judged. */
+  readonly testedRows?: number;
+  /** The first rows of the check's named sub-queries. */
+  readonly outputs?: Readonly<Record<string, readonly JsonRow[]>>;
+  /** Some of the failed rows, with sensitive columns masked. */
   readonly sample: readonly JsonRow[];
   /** Computed from the batch alone, from a stored answer plus the change, or by reading the table. */
   readonly evaluation: "batch" | "incremental" | "scan";
