@@ -63,7 +63,7 @@ export async function lookUp(
     }
     const live = await withoutDeleted(store, table.files, hits, signal);
     for (let start = 0; start < live.length; start += CHUNK_ROWS) {
-      await loader.append([chunkOf(live.slice(start, start + CHUNK_ROWS), chunk, layout)], false);
+      await loader.append([chunkOf(live.slice(start, start + CHUNK_ROWS), chunk, layout)]);
     }
   }
   return { ...fixedSource(schema, loader.select()), rowCount: loader.rowCount };
