@@ -1,6 +1,9 @@
 /** What a table's protocol asks of readers and writers, and whether Lakegate can do it. */
 
 import { LakegateError } from "../errors.ts";
+import { backquote, formatType } from "../schema/ddl.ts";
+import type { Field } from "../schema/types.ts";
+import { assertExpression } from "../sql/index.ts";
 import { damagedLog, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { mappingMode } from "./column-mapping.ts";
 import { GUARD_FEATURE, LISTING_READER, LISTING_WRITER, readerFeatures, supports, writerFeatures } from "./features.ts";
@@ -11,6 +14,7 @@ export const APPEND_ONLY = "delta.appendOnly";
 export const ENABLE_DELETION_VECTORS = "delta.enableDeletionVectors";
 export const CONSTRAINT_PREFIX = "delta.constraints.";
 export const INVARIANT = "delta.invariants";
+export const CHANGE_TYPE = "_change_type";
 
 /** A predicate, in Spark SQL, that must be true of every new row. NULL is a violation. */
 export interface Constraint {
@@ -38,6 +42,8 @@ const WRITABLE: ReadonlySet<string> = new Set([
   "appendOnly",
   "invariants",
   "checkConstraints",
+  "changeDataFeed",
+  "generatedColumns",
   "domainMetadata",
   // Our data files always hold their partition columns.
   "materializePartitionColumns",
@@ -46,11 +52,9 @@ const WRITABLE: ReadonlySet<string> = new Set([
 
 /** Features that ask nothing of a writer until they are in use, each with the test for that. */
 const WRITABLE_WHILE_IDLE: ReadonlyMap<string, (shape: TableShape) => boolean> = new Map([
-  ["changeDataFeed", propertyIsOn("delta.enableChangeDataFeed")],
   ["inCommitTimestamp", propertyIsOn("delta.enableInCommitTimestamps")],
   ["icebergCompatV1", propertyIsOn("delta.enableIcebergCompatV1")],
   ["icebergCompatV2", propertyIsOn("delta.enableIcebergCompatV2")],
-  ["generatedColumns", someFieldHas("delta.generationExpression")],
   ["identityColumns", someFieldHas("delta.identity.start")],
   ["allowColumnDefaults", someFieldHas("CURRENT_DEFAULT")],
   // Writers must number rows as soon as this is listed, whether or not it is enabled.
@@ -86,7 +90,7 @@ export function assertMaintainable({ protocol }: TableShape): void {
   );
 }
 
-/** The table's CHECK constraints and column invariants. NOT NULL is in the schema. */
+/** The table's CHECK constraints, column invariants and generation expressions. NOT NULL is in the schema. */
 export function constraintsOf({ metadata, schema }: TableShape): Constraint[] {
   const checks = Object.entries(metadata.configuration)
     .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
@@ -97,7 +101,24 @@ export function constraintsOf({ metadata, schema }: TableShape): Constraint[] {
       name: `invariant on ${path.join(".")}`,
       predicate: invariantPredicate(field.metadata?.[INVARIANT], path.join(".")),
     }));
-  return [...checks, ...invariants];
+  const generated = schema.flatMap((column) => {
+    const value = generationOf(column);
+    return value
+      ? { name: `generated column ${column.name}`, predicate: `${backquote(column.name)} <=> ${value}` }
+      : [];
+  });
+  return [...checks, ...invariants, ...generated];
+}
+
+/** The value that a generated column must have, as Spark SQL of the column's type. */
+export function generationOf({ type, metadata }: Field): string | undefined {
+  const expression = metadata?.["delta.generationExpression"];
+  if (expression === undefined) return undefined;
+  return `cast((${assertExpression(String(expression))}) as ${formatType(type)})`;
+}
+
+export function hasChangeFeed({ metadata }: TableShape): boolean {
+  return isOn(metadata, "delta.enableChangeDataFeed");
 }
 
 export function isAppendOnly({ metadata }: TableShape): boolean {

@@ -17,6 +17,8 @@ import { countOf, resultOf } from "../validation/results.ts";
 import { sampleOf } from "../validation/samples.ts";
 import { inPlanOrder, runTableChecks } from "../validation/table-checks.ts";
 import { type Change, deleteWhere, onlyWrite } from "./change.ts";
+import { stageChangeFeed } from "./change-feed.ts";
+import { regenerate } from "./generated-columns.ts";
 import { rowsToStore } from "./incoming.ts";
 import { indexingOf, refreshIndexes } from "./indexing.ts";
 import { mergeByKey } from "./merge.ts";
@@ -60,7 +62,8 @@ export async function buildCandidate(
   const tombstones = { store, keys, files: replace === "table" ? [] : head.state.tombstones, now: clock.now() };
 
   progress("merging");
-  const change = await changeOf(attempt, prepared, { store, table, indexes: head.state.indexes }, tombstones);
+  const merged = await changeOf(attempt, prepared, { store, table, indexes: head.state.indexes }, tombstones);
+  const change = regenerate(merged, attempt.parts, options.partial, { schema: shape.schema, keys });
 
   progress("writing");
   const reusable =
@@ -89,6 +92,7 @@ export async function buildCandidate(
 
   progress("checking");
   const transition = await transitionOf(staging, staged, { operation, keys, local });
+  const feed = await stageChangeFeed(staging, staged, transition, keys);
   const stored = shape.schema === head.snapshot?.schema ? head.state.metrics : {};
   const { results, metrics } = await runTableChecks(judging, plan, transition, stored);
   const rowResults = prepared.rowResults ?? (await judgeRows(prepared, change.written));
@@ -112,8 +116,8 @@ export async function buildCandidate(
       quarantined: 0,
     },
     checks: inPlanOrder(plan, [...duplicates, ...rowResults, ...results]),
-    uploads: [...staged.uploads, ...(remembered?.uploads ?? [])],
-    actions: [...shapeActions(head.snapshot, shape), ...staged.actions],
+    uploads: [...staged.uploads, ...feed.uploads, ...(remembered?.uploads ?? [])],
+    actions: [...shapeActions(head.snapshot, shape), ...staged.actions, ...feed.actions],
     index: () => {
       const after = { store, table: { ...table, files: staged.files }, indexes: head.state.indexes };
       return refreshIndexes(session, after, prepared.contract, newFiles, local);

@@ -1,7 +1,7 @@
 /** A write's input, conformed to the table and fit to be merged. */
 
 import type { Column, KeyColumns } from "../contract/columns.ts";
-import { type Batch, conform } from "../dataset/conform/index.ts";
+import type { Batch } from "../dataset/conform/index.ts";
 import { ROW, type SourcePart } from "../dataset/source.ts";
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
@@ -11,6 +11,7 @@ import type { Operation } from "../plugin/index.ts";
 import { backquote } from "../schema/ddl.ts";
 import { field, findField, type Schema } from "../schema/types.ts";
 import type { Rows } from "../validation/subject.ts";
+import { conformAndGenerate } from "./generated-columns.ts";
 import { DELETE_MARKER } from "./target-shape.ts";
 
 export interface Incoming {
@@ -29,13 +30,13 @@ export async function conformInput(
 ): Promise<Incoming> {
   if (operation === "delete") {
     const roots = new Set([...keys.identity, ...keys.ordering].map(({ root }) => root));
-    const batch = await conform(session, parts, [...roots], { ignoreUnknown: true });
+    const batch = await conformAndGenerate(session, parts, [...roots], schema, { ignoreUnknown: true });
     assertProvided(batch, keys.identity);
     return { batch, deletes: "true", deleteCount: await inspect(session, batch, keys.key, [], "true") };
   }
   const marked = keys.key.length > 0 && parts.some(({ relation }) => findField(relation.schema, DELETE_MARKER));
   const markerColumn = marked && !findField(schema, DELETE_MARKER) ? [field(DELETE_MARKER, "boolean")] : [];
-  const batch = await conform(session, parts, [...schema, ...markerColumn]);
+  const batch = await conformAndGenerate(session, parts, [...schema, ...markerColumn], schema);
   assertProvided(batch, [...keys.identity, ...keys.ordering]);
   const deletes = marked ? `coalesce(cast(${DELETE_MARKER} as boolean), false)` : "false";
   return { batch, deletes, deleteCount: await inspect(session, batch, keys.key, keys.ordering, deletes) };
