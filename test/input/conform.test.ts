@@ -4,6 +4,7 @@ import { conform, INFERRED, inferSchema, ROW } from "../../src/dataset/conform/i
 import { readFiles } from "../../src/dataset/files/index.ts";
 import { readInput } from "../../src/dataset/input.ts";
 import { readJsonRows } from "../../src/engine/duckdb/rows.ts";
+import { columnsOf, dataTypeOf } from "../../src/engine/duckdb/types.ts";
 import { fixedSource } from "../../src/engine/relation.ts";
 import { formatSchema } from "../../src/schema/ddl.ts";
 import { parseSchema } from "../../src/sql/index.ts";
@@ -55,7 +56,8 @@ describe("a batch", () => {
   it.each([
     ["id bigint, v double, tags array<string>", 0],
     ["id decimal(19,0), v double, tags array<string>, more date", 0],
-    ["id int, v bigint, tags array<date>", 1],
+    ["id int, v bigint, tags array<string>", 1],
+    ["id int, v bigint, tags array<date>", 2],
   ])("takes objects to %s in %i statements", async (ddl, statements) => {
     const session = openSession();
     const parts = await readInput(session, [{ id: 1n, v: 2, tags: ["2026-01-02"] }]);
@@ -64,6 +66,37 @@ describe("a batch", () => {
     expect(await inferSchema(session, parts, { base })).toBe(base);
     await conform(session, parts, base);
     expect(run).toHaveBeenCalledTimes(statements);
+  });
+
+  it("has exactly the schema's types, whatever the input's", async () => {
+    const session = openSession();
+    const types =
+      "boolean tinyint bigint float double decimal(9,2) string binary date timestamp timestamp_ntz array<int> struct<a:struct<b:date>> map<int,string> array<struct<a:int>>";
+    const given = [
+      true,
+      1.5,
+      2n,
+      "x",
+      new Date(0),
+      new Uint8Array(1),
+      [1],
+      { a: {} },
+      new Map([[1, 1]]),
+      [{ a: 1 }],
+      null,
+    ];
+    const schema = parseSchema(
+      types
+        .split(" ")
+        .map((type, index) => `c${index} ${type}`)
+        .join(", "),
+    );
+    for (const value of given) {
+      const parts = await readInput(session, [Object.fromEntries(schema.map(({ name }) => [name, value]))]);
+      const { relation } = await conform(session, parts, schema, { tolerate: () => true, ignoreUnknown: true });
+      const actual = await columnsOf(session, await session.select(relation));
+      expect(actual.slice(0, -1).map(({ type }) => dataTypeOf(type))).toEqual(schema.map(({ type }) => type));
+    }
   });
 
   it("runs a query once", async () => {
@@ -165,6 +198,12 @@ describe("inference", () => {
     expect(formatSchema(schema)).toBe(
       "id bigint, at double, n double, s struct<k:bigint>, none string, list array<string>",
     );
+  });
+
+  it("makes a key of whole numbers a long, though a file gives them a point", async () => {
+    const session = openSession();
+    const parts = await readFiles(session, [saved("a.csv", "a,b\n1.0,1.0\n"), saved("a.json", '{"a":2.0,"b":2.50}')]);
+    expect(formatSchema(await inferSchema(session, parts, { wholeNumbers: ["a", "b"] }))).toBe("a bigint, b double");
   });
 
   it("adds only what the base lacks, and marks it", async () => {

@@ -59,6 +59,7 @@ describe("CSV", () => {
     ["dates in an open order", "a\n01/02/2026\n", /dateOrder/],
     ["Latin-1", Buffer.from("a\nZoë\n", "latin1"), /not UTF-8.*encoding/],
     ["UTF-16 with no mark", Buffer.from("a,b\n1,2\n", "utf16le"), /not UTF-8.*encoding/],
+    ["a row of totals", "id,n\n1,2\nTotal,2\n", /row 2 .* totals/],
     ["a workbook", "PK\x03\x04", /spreadsheet/],
     ["JSON", '{"a":1}\n', /holds JSON/],
     ["nothing", "", /is empty/],
@@ -108,11 +109,36 @@ describe("JSON", () => {
   });
 
   it("keeps every digit, at any depth, and leaves strings alone", async () => {
-    const content = String.raw`{"id": 9007199254740993, "s": "a:1.10, \" 2.50]", "o": {"d": [-1.00000000000000000001]}, "z": "7", "t": true}`;
+    const content = String.raw`{"id": 9007199254740993, "s": "a,1.10, \": 2.50]", "o": {"d": [-1.00000000000000000001]}, "z": "7", "t": true}`;
     expect(await readFile("a.json", content)).toEqual({
       schema: "id bigint, s string, o struct<d:array<decimal(38,20)>>, z string, t boolean",
-      rows: [{ id: "9007199254740993", s: 'a:1.10, " 2.50]', o: { d: ["-1.00000000000000000001"] }, z: "7", t: true }],
+      rows: [{ id: "9007199254740993", s: 'a,1.10, ": 2.50]', o: { d: ["-1.00000000000000000001"] }, z: "7", t: true }],
     });
+  });
+
+  it("takes any name literally", async () => {
+    const row = {
+      "a/b": 1,
+      "~0": 2,
+      "*": 3,
+      "$.x": 4,
+      'it\'s "q"': 5,
+      "a\\1 b": 6,
+      É: 7,
+      0: 8,
+      record: 9,
+      members: 10,
+      name: 11,
+    };
+    const rows = [{ ...row, inner: row, list: [row] }];
+    expect((await readFile("a.json", JSON.stringify(rows))).rows).toEqual(rows);
+  });
+
+  it("reads back any strings beside long numbers", async () => {
+    const text = fc.string({ unit: fc.constantFrom(...'":,[]{} \\-e', "1.50", "2e3") });
+    const texts = fc.sample(text, { seed: 5, numRuns: 3000 });
+    const content = texts.map((s) => `{"s":${JSON.stringify(s)},"n":0.12345678901234567891}`).join("\n");
+    expect((await readFile("a.jsonl", content)).rows).toEqual(texts.map((s) => ({ s, n: "0.12345678901234567891" })));
   });
 
   it("holds mixed values as text", async () => {

@@ -4,7 +4,8 @@ import { field, findField, type Schema } from "../../schema/types.ts";
 import { quoteName } from "../../sql/duckdb/text.ts";
 import { ROW, type SourcePart } from "../source.ts";
 import { assertKnownColumns, assertUsableNames } from "./columns.ts";
-import { type ConformedPart, type ConformOptions, conformPart } from "./part.ts";
+import { type ConformedPart, conformPart } from "./part.ts";
+import type { ConformOptions } from "./plan.ts";
 import { nullOf } from "./scalars.ts";
 import { unionAll } from "./sql.ts";
 

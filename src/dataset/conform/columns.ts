@@ -15,6 +15,11 @@ export function inputOf(part: SourcePart, column: Field): Input {
   return { sql: quoteName(column.name), type: part.origin === "json" ? "json" : column.type };
 }
 
+/** Whether a second pass over the part would cost more than planning for unusual spellings in the first. */
+export function isLarge({ rowCount = 0 }: SourcePart): boolean {
+  return rowCount > 20_000;
+}
+
 export function assertUsableNames({ relation, label }: SourcePart): void {
   const seen = new Set<string>();
   for (const { name } of relation.schema) {

@@ -96,13 +96,14 @@ export function convert(input: Input, to: DataType, context: Context): Conversio
 /** A conversion that has failed wherever it gives NULL for something. */
 function leaf(input: Input, value: string, to: DataType, context: Context, given?: string): Conversion {
   const from = input.type === "json" ? STRING : input.type;
-  const fault = report(context, inputText(input), (text) => ({
+  const fault = report(context, context.thorough ? inputText(input) : "''", (text) => ({
     reason: explain(text, from, to, context),
     value: text,
   }));
   return {
     value,
-    fault: (result) => `CASE WHEN ${result} IS NULL AND ${given ?? `${input.sql} IS NOT NULL`} THEN ${fault} END`,
+    fault: (result) =>
+      `CASE WHEN ${result} IS NOT NULL THEN NULL WHEN ${given ?? `${input.sql} IS NOT NULL`} THEN ${fault} END`,
   };
 }
 

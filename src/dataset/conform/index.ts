@@ -12,7 +12,7 @@ export { ROW } from "../source.ts";
 export { type Batch, conform } from "./batch.ts";
 export { INFERRED } from "./convert.ts";
 export { type InferOptions, inferSchema } from "./infer.ts";
-export type { ConformOptions } from "./part.ts";
+export type { ConformOptions } from "./plan.ts";
 export { ConversionError } from "./problems.ts";
 
 /** The parts as one relation, in the given schema or an inferred one, without ROW. */

@@ -4,14 +4,14 @@ import { quoteName } from "../../sql/duckdb/text.ts";
 import type { SourcePart } from "../source.ts";
 import { assertUsableNames, inputOf } from "./columns.ts";
 import { INFERRED } from "./convert.ts";
-import { parseJson } from "./json.ts";
+import { parseJson, unquoted } from "./json.ts";
 import { type Observed, observe } from "./observe.ts";
 import { digitsOf, isTemporal, widens } from "./scalars.ts";
 
 export interface InferOptions {
   /** Columns that are already settled. Only columns and struct fields that it lacks are inferred. */
   readonly base?: Schema | undefined;
-  /** Paths where JavaScript numbers make a long if they are all whole: the key, ordering and partition columns. */
+  /** Paths where numbers make a long if they are all whole: the key, ordering and partition columns. */
   readonly wholeNumbers?: readonly string[] | undefined;
   /** Input columns to leave out. */
   readonly ignore?: readonly string[] | undefined;
@@ -55,9 +55,9 @@ async function typesOf(
     const observed = new Map(untyped.map(({ path }, index) => [path, types[index]]));
     columns = columns.map(({ name, type }) => field(name, observed.get(name) ?? type));
   }
-  if (part.origin !== "objects") return columns;
+  if (part.origin === "typed") return columns;
   for (const path of wholeNumbers) {
-    const names = findField(columns, path) ? [path] : path.split(".");
+    const names = part.origin !== "objects" || findField(columns, path) ? [path] : path.split(".");
     if (typeAt(columns, names)?.kind !== "double" || typeAt(base, names)) continue;
     if (await holdsWholeNumbers(session, part, names)) columns = retype(columns, names, { kind: "long" });
   }
@@ -65,10 +65,11 @@ async function typesOf(
 }
 
 async function holdsWholeNumbers(session: Session, part: SourcePart, path: readonly string[]): Promise<boolean> {
-  const value = path.map(quoteName).join(".");
+  const given = path.map(quoteName).join(".");
+  const value = `TRY_CAST(${part.origin === "json" ? unquoted(given) : given} AS DOUBLE)`;
   const rows = await session.select(part.relation);
   const found = await session.run(
-    `SELECT 1 FROM (${rows}) WHERE ${value} <> trunc(${value}) OR NOT isfinite(${value}) LIMIT 1`,
+    `SELECT 1 FROM (${rows}) WHERE ${given} IS NOT NULL AND ${value} % 1 IS DISTINCT FROM 0 LIMIT 1`,
   );
   return found.rowCount === 0;
 }

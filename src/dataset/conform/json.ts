@@ -8,14 +8,20 @@ import { quoteText } from "../../sql/duckdb/text.ts";
 import { bind, mapList, replaceAll, variable } from "./sql.ts";
 
 const MARK = "\ufdd0";
-const FRAGILE_NUMBER = String.raw`(^|[:,\[])\s*-?(\d+\.\d*0\s*([,\]}]|$)|[\d.]{16}|[\d.]+[eE]|0\.0000)`;
+const BEFORE_VALUE = String.raw`(?:"\s*:|[,\[])\s*`;
+const FRAGILE_NUMBER = String.raw`${BEFORE_VALUE}-?(\d+\.\d*0\s*[,\]}]|[\d.]{16}|[\d.]+[eE]|0\.0000)`;
+const FRACTION = String.raw`(${BEFORE_VALUE})(-?\d+[.eE][\d.eE+-]*)`;
 const UP_TO_A_NUMBER = String.raw`((?:"(?:[^"\\]|\\.)*"|[^"\d-]|-[IiNn])*)(-?\d[\d.eE+-]*)`;
 
 /** Valid JSON, with its fragile numbers wrapped. */
 export function keepDigits(json: string): string {
+  const wrap = String.raw`\1"${MARK}\2"`;
+  // This is quick, but takes no notice of strings. A match inside one always leaves the JSON invalid.
+  const hasty = replaceAll(json, FRACTION, wrap);
   // With one more number at the end, every match succeeds where the last one ended, so none starts inside a string.
-  const wrapped = replaceAll(`${json} || ' 0'`, UP_TO_A_NUMBER, String.raw`\1"${MARK}\2"`);
-  return `CASE WHEN regexp_matches(${json}, ${quoteText(FRAGILE_NUMBER)}) THEN left(${wrapped}, -5) ELSE ${json} END`;
+  const careful = `left(${replaceAll(`${json} || ' 0'`, UP_TO_A_NUMBER, wrap)}, -5)`;
+  return `CASE WHEN regexp_matches(${json}, ${quoteText(FRAGILE_NUMBER)})
+    THEN coalesce(CAST(TRY_CAST(${hasty} AS JSON) AS VARCHAR), ${careful}) ELSE ${json} END`;
 }
 
 /** Text that may be JSON, as JSON with no space around it. Other text becomes a JSON string. */

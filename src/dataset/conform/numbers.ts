@@ -54,7 +54,7 @@ export function keepsDigits(text: string, number: string): string {
 export function usualNumber(text: string, type: DataType, { decimalSeparator, pointMayGroup }: Spelling): string {
   const cast = `TRY_CAST(${text} AS ${duckdbType(type)})`;
   const whole = String.raw`-?(0|[1-9]\d*)`;
-  const places = type.kind === "decimal" ? type.scale : isIntegral(type) ? 0 : 15;
+  const places = type.kind === "decimal" ? type.scale : isIntegral(type) ? 0 : 24;
   const allowed = decimalSeparator === "," ? 0 : Math.min(places, pointMayGroup ? 2 : places);
   const plain = matches(text, allowed === 0 ? whole : String.raw`${whole}(\.\d{1,${allowed}})?`);
   if (type.kind !== "float" && type.kind !== "double") return `CASE WHEN ${plain} THEN ${cast} END`;

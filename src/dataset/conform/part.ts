@@ -1,20 +1,13 @@
 /** Conforms one part, with as few statements and copies as its types allow. */
 
 import type { Session } from "../../engine/duckdb/session.ts";
-import { type Field, findField, type Schema } from "../../schema/types.ts";
-import { quoteName, quoteText } from "../../sql/duckdb/text.ts";
+import { findField, type Schema } from "../../schema/types.ts";
+import { quoteName } from "../../sql/duckdb/text.ts";
 import { ROW, type SourcePart } from "../source.ts";
-import { inputOf } from "./columns.ts";
-import { type Context, type Conversion, convert, enter, type Input, inputText, type Problem } from "./convert.ts";
+import { inputOf, isLarge } from "./columns.ts";
+import { type Input, inputText, type Problem } from "./convert.ts";
+import { type ConformOptions, FAULT, type Plan, planOf, TOLERATED } from "./plan.ts";
 import { ConversionError } from "./problems.ts";
-import { firstOf } from "./sql.ts";
-
-export interface ConformOptions {
-  /** Leave out columns and struct fields that the schema lacks. Without it they are an error. */
-  readonly ignoreUnknown?: boolean | undefined;
-  /** For these columns a value that does not convert becomes NULL, and its row is listed in `unconvertible`. */
-  readonly tolerate?: ((column: string) => boolean) | undefined;
-}
 
 /** Each statement has ROW, counted from 0. */
 export interface ConformedPart {
@@ -25,18 +18,7 @@ export interface ConformedPart {
   readonly unconvertible?: string | undefined;
 }
 
-const FAULT = "__lakegate_fault";
-const TOLERATED = "__lakegate_tolerated";
 const ABSENT: Input = { sql: "NULL", type: { kind: "void" } };
-
-interface Plan {
-  /** The schema's columns, FAULT, TOLERATED and whatever else is named in `carried`. */
-  select(source: string, carried: readonly string[]): string;
-  /** Only the schema's columns and ROW, for rows that are known to have no fault. */
-  selectSound(source: string): string;
-  readonly canFail: boolean;
-  readonly problems: readonly Problem[];
-}
 
 export async function conformPart(
   session: Session,
@@ -49,7 +31,6 @@ export async function conformPart(
     const given = findField(part.relation.schema, column.name);
     return { column, input: given ? inputOf(part, given) : ABSENT };
   });
-  let plan = planOf(part, inputs, options, false);
   let { numbered, rowCount } = part;
   const isFile = part.origin === "text" || part.origin === "json";
   // A query may answer differently each time, so it runs once. A file's text can be read again if it is needed.
@@ -60,24 +41,22 @@ export async function conformPart(
   const texts = inputs.map(({ column, input }) => `${inputText(input)} AS ${quoteName(column.name)}`);
   const original = `SELECT ${numbered ? ROW : `row_number() OVER () - 1 AS ${ROW}`}, ${texts.join(", ")} FROM (${source})`;
 
-  const attempt = async (thorough: boolean): Promise<Attempt> => {
-    if (!isFile && !thorough && rowCount !== undefined) {
+  const attempt = async (plan: Plan, inPlace: boolean): Promise<Attempt> => {
+    if (inPlace && rowCount !== undefined) {
       const checked = plan.select(source, [ROW]);
       return { checked, rowCount, rows: plan.selectSound(source), ...(await findFaults(session, checked, plan)) };
     }
-    const held = await hold(session, plan.select(source, []));
-    const rows = `SELECT * EXCLUDE (${FAULT}, ${TOLERATED}) FROM (${held.numbered})`;
-    return {
-      checked: held.numbered,
-      rowCount: held.rowCount,
-      rows,
-      ...(await findFaults(session, held.numbered, plan)),
-    };
+    const { numbered: checked, rowCount: held } = await hold(session, plan.select(source, []));
+    const rows = `SELECT * EXCLUDE (${FAULT}, ${TOLERATED}) FROM (${checked})`;
+    return { checked, rowCount: held, rows, ...(await findFaults(session, checked, plan)) };
   };
-  let result = await attempt(false);
-  if (result.any) {
+  const thoroughAtOnce = isFile && isLarge(part);
+  let plan = planOf(part, inputs, options, thoroughAtOnce);
+  // Typed input can be huge and is cheap to read again. Parsing text again for every query is not.
+  let result = await attempt(plan, part.origin === "typed" || (part.origin === "objects" && !plan.parsesText));
+  if (result.any && !thoroughAtOnce) {
     plan = planOf(part, inputs, options, true);
-    result = await attempt(true);
+    result = await attempt(plan, false);
   }
   if (result.first) {
     const [, index, text = ""] = /^(\d+):(.*)$/s.exec(result.first.fault) ?? [];
@@ -109,6 +88,7 @@ interface Attempt extends Faults {
 
 async function findFaults(session: Session, checked: string, plan: Plan): Promise<Faults> {
   if (!plan.canFail) return { any: false };
+  // OFFSET keeps the filter above the conversions, which it would otherwise copy.
   const result = await session.run(
     `SELECT ${ROW}, ${FAULT} FROM (${checked} OFFSET 0) WHERE ${FAULT} IS NOT NULL OR ${TOLERATED} IS NOT NULL
      ORDER BY ${FAULT} IS NULL, ${ROW} LIMIT 1`,
@@ -127,53 +107,4 @@ async function hold(session: Session, statement: string): Promise<{ numbered: st
   );
   const numbered = `SELECT COLUMNS('(?s)^_(.*)$') AS "\\1", rowid AS ${ROW} FROM ${table}`;
   return { numbered, rowCount: Number(created.getChunk(0).getRows()[0]?.[0]) };
-}
-
-function planOf(
-  part: SourcePart,
-  inputs: readonly { column: Field; input: Input }[],
-  { ignoreUnknown = false, tolerate }: ConformOptions,
-  thorough: boolean,
-): Plan {
-  const { origin, label, spelling = {} } = part;
-  const context: Context = {
-    origin,
-    label,
-    spelling,
-    thorough,
-    ignoreUnknown,
-    inferred: false,
-    path: "",
-    lists: 0,
-    problems: [],
-  };
-  const columns = inputs.map(({ column, input }, index) => {
-    const { value, fault }: Conversion = convert(input, column.type, enter(context, column));
-    const alias = `__lakegate_value_${index}`;
-    const tolerated = fault !== undefined && tolerate?.(column.name) === true;
-    return { name: column.name, value, alias, fault: fault?.(alias), tolerated };
-  });
-  const fatal = firstOf(columns.map(({ fault, tolerated }) => (tolerated ? undefined : fault)));
-  const failedNames = columns
-    .filter(({ tolerated }) => tolerated)
-    .map(({ name, fault }) => `CASE WHEN ${fault} IS NOT NULL THEN ${quoteText(name)} END`);
-  const failed =
-    failedNames.length > 0 && `nullif(list_filter([${failedNames.join(", ")}], lambda name: name IS NOT NULL), [])`;
-  const outputs = [
-    ...columns.map(
-      ({ name, alias, fault, tolerated }) =>
-        `${tolerated ? `CASE WHEN ${fault} IS NULL THEN ${alias} END` : alias} AS ${quoteName(name)}`,
-    ),
-    `CAST(${fatal ?? "NULL"} AS VARCHAR) AS ${FAULT}`,
-    `CAST(${failed || "NULL"} AS VARCHAR[]) AS ${TOLERATED}`,
-  ];
-  const values = columns.map(({ value, alias }) => `${value} AS ${alias}`).join(", ");
-  return {
-    select: (source, carried) =>
-      `SELECT ${[...outputs, ...carried].join(", ")} FROM (SELECT *, ${values} FROM (${source}))`,
-    selectSound: (source) =>
-      `SELECT ${columns.map(({ name, value }) => `${value} AS ${quoteName(name)}`).join(", ")}, ${ROW} FROM (${source})`,
-    canFail: columns.some(({ fault }) => fault !== undefined),
-    problems: context.problems,
-  };
 }

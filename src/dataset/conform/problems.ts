@@ -3,6 +3,7 @@
 import { LakegateError } from "../../errors.ts";
 import { formatType } from "../../schema/ddl.ts";
 import { type DataType, isIntegral, isNested, isNumeric } from "../../schema/types.ts";
+import { TOTAL } from "./kinds.ts";
 import { ANY_NUMBER, LOCAL_NUMBER, PLAIN_NUMBER, POINT_OR_GROUP, SHORTENED_NUMBER } from "./numbers.ts";
 import { isFloating, isTemporal, type ScalarRules } from "./scalars.ts";
 import { YEAR_LAST } from "./times.ts";
@@ -40,6 +41,8 @@ export function explain(value: string, from: DataType, to: DataType, rules: Scal
 }
 
 function cause(value: string, from: DataType, to: DataType, rules: ScalarRules): string {
+  if (rules.origin === "text" && is(value, TOTAL))
+    return "labels a row of totals. Remove the row, or declare the column a string.";
   if (isNested(to)) {
     const wanted = to.kind === "array" ? "an array" : "an object with distinct names";
     return `is not ${wanted}${rules.origin === "text" ? ", written as JSON" : ""}. ${RETYPE}`;

@@ -2,9 +2,9 @@ import type { Session } from "../../engine/duckdb/session.ts";
 import { fixedSource } from "../../engine/relation.ts";
 import { LakegateError } from "../../errors.ts";
 import { field } from "../../schema/types.ts";
-import { quoteName } from "../../sql/duckdb/text.ts";
-import { foldNames, jsonMember, jsonMembers, keepDigits } from "../conform/json.ts";
-import { memberNames } from "../conform/observe.ts";
+import { quoteName, quoteText } from "../../sql/duckdb/text.ts";
+import { keepDigits } from "../conform/json.ts";
+import { memberNames, type Spellings } from "../conform/observe.ts";
 import type { SourcePart } from "../source.ts";
 import type { FileOptions } from "./options.ts";
 import { type InputFile, literalPath } from "./paths.ts";
@@ -31,32 +31,48 @@ export async function readJson(session: Session, { path }: InputFile, options: F
   const table = session.tableName();
   const scan = `read_json_objects(${literalPath(staged)}, format = '${opening === "[" ? "array" : "unstructured"}',
     hive_partitioning = false, maximum_object_size = ${MAX_ROW_LENGTH})`;
-  const records = `SELECT ${keepDigits("CAST(json AS VARCHAR)")} AS record FROM ${scan}`;
-  const objects = `SELECT ${jsonMembers("record")} AS members FROM (${records})`;
   const created = await session
-    .run(`CREATE TABLE ${table} AS SELECT ${foldNames("members")} AS v, map_keys(members) AS names FROM (${objects})`)
+    .run(`CREATE TABLE ${table} AS SELECT ${keepDigits("CAST(json AS VARCHAR)")} AS record FROM ${scan}`)
     .catch((error) => failToParse(path, error));
-  const odd = await session.run(`SELECT rowid FROM ${table} WHERE v IS NULL ORDER BY rowid LIMIT 1`);
-  const [[row] = []] = await odd.getRows();
-  if (row !== undefined) {
-    throw new LakegateError(
-      "invalid",
-      `Row ${Number(row) + 1} of ${path} is not an object, or has a duplicate name, ignoring case. Write each row like {"id": 1}.`,
-    );
-  }
+  const columns = await columnSpellings(session, table, path);
 
-  const names = await memberNames(session, `SELECT names FROM ${table}`, path);
-  const columns = names.map((name) => `${jsonMember("v", name)} AS ${quoteName(name)}`);
+  // One call parses a record once for all of its members.
+  const spellings = columns.flat();
+  const pointers = spellings.map((name) => quoteText(`/${name.replaceAll("~", "~0").replaceAll("/", "~1")}`));
+  const members = `SELECT CAST(json_extract(record, [${pointers.join(", ")}]) AS VARCHAR[]) AS members FROM ${table}`;
+  const values = columns.map((names) => {
+    const given = names.map((name) => `members[${spellings.indexOf(name) + 1}]`);
+    return `nullif(coalesce(${given.join(", ")}), 'null') AS ${quoteName(names[0])}`;
+  });
   return {
     relation: fixedSource(
-      names.map((name) => field(name, "string")),
-      `SELECT ${columns.join(", ") || "NULL"} FROM ${table}`,
+      columns.map(([name]) => field(name, "string")),
+      values.length > 0 ? `SELECT ${values.join(", ")} FROM (${members})` : `SELECT NULL FROM ${table}`,
     ),
     rowCount: Number(created.getChunk(0).getRows()[0]?.[0]),
     origin: "json",
     label: path,
     spelling: { dateOrder: options.dateOrder },
   };
+}
+
+/** For each column, the ways in which the records spell its name. */
+async function columnSpellings(session: Session, records: string, path: string): Promise<Spellings[]> {
+  const shapes = session.tableName();
+  await session.run(
+    `CREATE TABLE ${shapes} AS SELECT CASE WHEN starts_with(record, '{') THEN json_keys(record) END AS names, min(rowid) AS place
+     FROM ${records} GROUP BY names ORDER BY place`,
+  );
+  const odd = await session.run(
+    `SELECT place FROM ${shapes} WHERE names IS NULL OR list_unique(list_transform(names, lambda name: lower(name))) < len(names)
+     ORDER BY place LIMIT 1`,
+  );
+  const [[row] = []] = await odd.getRows();
+  if (row !== undefined) {
+    const message = `Row ${Number(row) + 1} of ${path} is not an object, or has a duplicate name, ignoring case. Write each row like {"id": 1}.`;
+    throw new LakegateError("invalid", message);
+  }
+  return memberNames(session, `SELECT names FROM ${shapes}`, path);
 }
 
 function failToParse(path: string, error: unknown): never {

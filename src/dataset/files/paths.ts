@@ -63,12 +63,13 @@ async function walk(folder: string, options: FileOptions, partition: InputFile["
       );
     }
     const path = join(folder, entry.name);
-    const [, name, value = ""] = (entry.isDirectory() && /^([^=]+)=(.*)$/s.exec(entry.name)) || [];
+    const target = entry.isSymbolicLink() ? await stat(path).catch((error) => failToRead(path, error)) : entry;
+    const [, name, value = ""] = (target.isDirectory() && /^([^=]+)=(.*)$/s.exec(entry.name)) || [];
     if (name !== undefined) {
       const text = value === "__HIVE_DEFAULT_PARTITION__" ? null : unescapeFolder(value);
       files.push(await walk(path, options, [...partition, [unescapeFolder(name), text]]));
     } else if (!/^(\.|_|~\$)/.test(entry.name)) {
-      if (entry.isDirectory()) files.push(await walk(path, options, partition));
+      if (target.isDirectory()) files.push(await walk(path, options, partition));
       else if (isData(path, options)) files.push([{ path, format: formatOf(path, options), partition }]);
     }
   }
