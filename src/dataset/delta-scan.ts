@@ -8,6 +8,7 @@ import { mayMatch } from "../delta/skipping.ts";
 import type { TableState } from "../delta/snapshot.ts";
 import { storedRowCount } from "../delta/stats.ts";
 import type { Session } from "../engine/duckdb/session.ts";
+import { pacer } from "../engine/pace.ts";
 import type { Need, SourceRelation } from "../engine/relation.ts";
 import { type Field, field, type Schema } from "../schema/types.ts";
 import { duckdbType, quoteName, quoteText } from "../sql/duckdb/text.ts";
@@ -47,11 +48,30 @@ export function scanTable(store: Store, table: TableState, options: ScanOptions 
   return {
     kind: "source",
     schema,
-    select(session, need) {
+    async select(session, need) {
+      const files = await filesToRead(table, options, need);
       const needed = schema.filter(({ name }) => need.columns?.has(name) ?? true);
-      return new Scan(session, store, table, options, need).select(needed.length > 0 ? needed : [PLACEHOLDER]);
+      return new Scan(session, store, table, options, files).select(needed.length > 0 ? needed : [PLACEHOLDER]);
     },
   };
+}
+
+/** A file and its index in `table.files`. */
+type IndexedFile = readonly [number, AddFile];
+
+async function filesToRead(table: TableState, { files, only }: ScanOptions, { filter }: Need): Promise<IndexedFile[]> {
+  const asked = [...table.files.entries()].filter(
+    ([, add]) => (!files || files.has(add)) && (!only || only.get(add)?.length),
+  );
+  if (!filter) return asked;
+  const matches = mayMatch(table, filter);
+  const pace = pacer();
+  const kept: IndexedFile[] = [];
+  for (const [index, add] of asked) {
+    if (matches(add)) kept.push([index, add]);
+    await pace();
+  }
+  return kept;
 }
 
 class Scan {
@@ -59,19 +79,14 @@ class Scan {
   readonly #store: Store;
   readonly #table: TableState;
   readonly #options: ScanOptions;
-  /** The files to read, each with its index in the table. */
-  readonly #files: readonly (readonly [number, AddFile])[];
+  readonly #files: readonly IndexedFile[];
 
-  constructor(session: Session, store: Store, table: TableState, options: ScanOptions, { filter }: Need) {
+  constructor(session: Session, store: Store, table: TableState, options: ScanOptions, files: readonly IndexedFile[]) {
     this.#session = session;
     this.#store = store;
     this.#table = table;
     this.#options = options;
-    const { only, files } = options;
-    const matches = filter && mayMatch(table, filter);
-    this.#files = [...table.files.entries()].filter(
-      ([, add]) => (!files || files.has(add)) && (!only || only.get(add)?.length) && (!matches || matches(add)),
-    );
+    this.#files = files;
   }
 
   async select(columns: Schema): Promise<string> {

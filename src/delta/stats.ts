@@ -36,7 +36,11 @@ export function asCount(value: unknown): number | undefined {
 
 /** The statistics of a file that has lost rows: its bounds still hold, but perhaps no row reaches them. */
 export function loosenedStats(add: AddFile, numRecords: number): string {
-  if (add.stats?.endsWith(LOOSE_ENDING) && LEADING_COUNT.test(add.stats)) return add.stats;
+  const text = add.stats ?? "";
+  if (LEADING_COUNT.test(text) && text.endsWith("}")) {
+    if (text.endsWith(LOOSE_ENDING)) return text;
+    if (!text.includes('"tightBounds"')) return text.slice(0, -1) + LOOSE_ENDING;
+  }
   const { numRecords: _count, tightBounds: _tight, ...rest } = statsOf(add);
   return `${stringify({ numRecords, ...rest, tightBounds: false })}`;
 }

@@ -163,6 +163,14 @@ describe("scanning with deleted rows", () => {
     await fc.assert(property, { seed: 11, numRuns: 20 });
   });
 
+  it("reads every type from a large table", async () => {
+    const { append, deleteRows, expectRows, store } = fileBench();
+    const copies = (count) => `SELECT t.* FROM (${ALL_TYPES.rows}) t, range(${count})`;
+    const large = await append(emptyTable(ALL_TYPES.ddl), copies(7000));
+    const table = await deleteRows(await append(large, `${copies(2)} ORDER BY range`), [[], [0, 1, 2]]);
+    await expectRows(scanTable(store, table), copies(7001));
+  });
+
   it("counts positions in the whole file when row groups are skipped", async () => {
     const { deleteRows, foreignFile, read, store } = fileBench();
     const files = [await foreignFile(numbers(0, 10_000), ", ROW_GROUP_SIZE 2048")];
