@@ -39,5 +39,17 @@ export function parseDatePattern(pattern: string, use: "parse" | "format"): Date
   if (use === "parse" && seen.has("a") && !pieces.some((piece) => "letter" in piece && piece.letter === "h")) {
     throw unsupported(`a without h in the datetime pattern '${pattern}'`, "Use hh for hours that come with AM or PM.");
   }
+  if (use === "parse" && (/^(\[.*)?$/s.test(pattern) || pieces.some(runsOn))) {
+    throw unsupported(
+      `the datetime pattern '${pattern}'`,
+      "Start with a part that is not optional, and put a separator before a number whose width varies.",
+    );
+  }
   return [...pieces, ...Array.from({ length: open }, () => ({ bracket: "]" }) as const)];
+}
+
+/** Whether a number of varying width comes straight after another. Java does not share the digits out as one would expect. */
+function runsOn(piece: DatePiece, index: number, pieces: readonly DatePiece[]): boolean {
+  const run = (each: DatePiece | undefined) => (each && "letter" in each ? each.letter.repeat(each.count) : "");
+  return /^(y+|MM?|[dHhmsS]+)$/.test(run(pieces[index - 1])) && /^([yMdHhms]|yyy|S{2,})$/.test(run(piece));
 }

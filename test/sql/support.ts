@@ -13,11 +13,11 @@ export function parquetView(ddl, path) {
 
 export const views = {
   t: parquetView(
-    `id int, qty int, age int, \`order\` int, big bigint, score double, discount double, \`unit cost\` double,
-     price decimal(10,2), total decimal(12,2), active boolean, order_date date, ship_date date, ts timestamp,
-     name string, email string, phone string, status string, country string, sku string, note string, age_str string,
-     date_str string, ts_str string, us_date string, tags array<string>, addr struct<city:string,zip:string>,
-     attrs map<string,string>`,
+    `id int, name string, email string, phone string, status string, country string, sku string, qty int, age int,
+     big bigint, score double, discount double, price decimal(10,2), total decimal(12,2), active boolean,
+     order_date date, ship_date date, ts timestamp, tags array<string>, addr struct<city:string,zip:string>,
+     attrs map<string,string>, age_str string, date_str string, us_date string, ts_str string, note string,
+     \`order\` int, \`unit cost\` double`,
     join(fixtures, "t.parquet"),
   ),
   ref: parquetView(

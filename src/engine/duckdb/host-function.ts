@@ -7,14 +7,16 @@ import { HOST_FUNCTION, RAISED_PREFIX, runOnHost } from "../../sql/index.ts";
 
 /** For one chunk of at most 2,048 rows, which normally takes a few milliseconds. */
 const TIME_LIMIT_MS = 2000;
+/** Long texts earn more time. */
+const CHARACTERS_PER_MS = 1000;
 
 let sandbox: { context: Record<string, unknown>; script: Script } | undefined;
 
 /** A script's time limit is the only way to stop a regex that is backtracking. */
-function withinTimeLimit(work: () => void): void {
+function withinTimeLimit(characters: number, work: () => void): void {
   sandbox ??= { context: createContext({}), script: new Script("work()") };
   sandbox.context.work = work;
-  sandbox.script.runInContext(sandbox.context, { timeout: TIME_LIMIT_MS });
+  sandbox.script.runInContext(sandbox.context, { timeout: TIME_LIMIT_MS + Math.floor(characters / CHARACTERS_PER_MS) });
 }
 
 function explain(error: unknown): string {
@@ -37,7 +39,8 @@ export function registerHostFunction(
         try {
           const rows = input.getRows();
           const results: (string | null)[] = [];
-          withinTimeLimit(() => {
+          const characters = rows.reduce((sum, [, text]) => sum + String(text).length, 0);
+          withinTimeLimit(characters, () => {
             for (const [operation, ...args] of rows) {
               results.push(args.includes(null) ? null : runOnHost(String(operation), args.map(String)));
             }

@@ -15,7 +15,7 @@ const EXACT_DIGITS = 15;
 export function emitCast(sql: string, from: DataType, to: DataType, tried = false): string {
   if (sameType(from, to)) return sql;
   if (from.kind === "void") return as("NULL", to);
-  if (to.kind === "string") return toText(sql, from);
+  if (to.kind === "string") return toText(sql, from, tried);
   if (from.kind === "string") return fromText(sql, to, tried);
   if (isNested(to)) return castNested(sql, from, to);
   if (isTemporal(from)) return fromMoment(sql, from, to, tried);

@@ -32,7 +32,8 @@ function template(to: DataType, tried: boolean): string {
         WHEN ${is(`(?i)${SPACES}[+-]?0x[\\da-f.]+p[+-]?\\d+[df]?${SPACES}`)} THEN ${raise("Hexadecimal floating-point text is not supported.")} END`;
     case "decimal":
       return `CASE WHEN ${is("-?\\d{1,18}(?:\\.\\d{1,18})?")} THEN ${attempt("TRY_CAST($0 AS DECIMAL(38,18))")}
-        WHEN ${is(SPACES + scientific + SPACES)} THEN ${attempt(host("round", `regexp_extract($0, '${scientific}')`, String(to.scale), "false"))} END`;
+        WHEN ${is(SPACES + scientific + SPACES)} THEN ${attempt(host("round", `regexp_extract($0, '${scientific}')`, String(to.scale), "false"))}
+        WHEN ${is(SPACES + scientific.replaceAll("\\d", "\\p{Nd}") + SPACES)} THEN ${raise("Text with digits other than 0 to 9 cannot be cast to a decimal.")} END`;
     case "boolean":
       return `CASE WHEN ${is(`${BLANKS}(?i:t|true|y|yes|1)${BLANKS}`)} THEN true WHEN ${is(`${BLANKS}(?i:f|false|n|no|0)${BLANKS}`)} THEN false END`;
     case "date":

@@ -3,6 +3,7 @@
 import { nth } from "../errors.ts";
 import { type Column, contains, type Expression, type JoinType, type Plan, type TypedQuery } from "../tree.ts";
 import { emitCondition, emitExpression, emitOrder, type Surroundings } from "./expression.ts";
+import { as } from "./template.ts";
 import { quoteName } from "./text.ts";
 
 const JOINS: Record<JoinType, string> = {
@@ -108,7 +109,11 @@ class PlanEmitter implements Surroundings {
   }
 
   #define(columns: readonly Column[], expressions: readonly Expression[]): void {
-    const sqls = expressions.map((expression) => emitExpression(expression, this));
+    const sqls = expressions.map((expression) => {
+      const sql = emitExpression(expression, this);
+      // DuckDB forgets the type of a call that it can tell is always NULL.
+      return expression.args.length > 0 ? as(sql, expression.type) : sql;
+    });
     for (const [index, { id }] of columns.entries()) this.#columns.set(id, nth(sqls, index));
   }
 

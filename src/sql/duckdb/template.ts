@@ -67,7 +67,7 @@ export function host(operation: HostOperation, ...args: readonly string[]): stri
 }
 
 export function hostList(operation: HostOperation, ...args: readonly string[]): string {
-  return `from_json(${host(operation, ...args)}, '["VARCHAR"]')`;
+  return `CAST(from_json(${host(operation, ...args)}, '["VARCHAR"]') AS VARCHAR[])`;
 }
 
 /** A template that is NULL if any of its first `count` arguments is. */

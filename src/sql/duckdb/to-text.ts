@@ -8,9 +8,9 @@ import { quoteText } from "./text.ts";
 const PLAIN = "CAST($0 AS VARCHAR)";
 const ORDINARY_YEAR = "year($0) BETWEEN 1 AND 9999";
 
-export function toText(sql: string, type: DataType): string {
+export function toText(sql: string, type: DataType, tried = false): string {
   const element = elementName(type);
-  const shown = (inner: string, innerType: DataType) => `coalesce(${toText(inner, innerType)}, 'null')`;
+  const shown = (inner: string, innerType: DataType) => `coalesce(${toText(inner, innerType, tried)}, 'null')`;
   switch (type.kind) {
     case "string":
       return sql;
@@ -22,9 +22,12 @@ export function toText(sql: string, type: DataType): string {
         `CASE WHEN $0 = 0 OR (abs($0) >= 0.001 AND abs($0) < 1e7) THEN ${PLAIN} ELSE ${host("write_double", "$0")} END`,
         sql,
       );
-    case "decimal":
+    case "decimal": {
       // DuckDB leaves out the zero before the point when the type has no room for a digit there.
-      return fill(type.precision === type.scale ? `replace(${PLAIN}, '.', '0.')` : PLAIN, sql);
+      const digits = type.precision === type.scale ? `replace(${PLAIN}, '.', '0.')` : PLAIN;
+      if (type.scale <= 6 || tried) return fill(digits, sql);
+      return fill(`CASE WHEN abs($0) < 0.000001 THEN ${host("write_tiny_decimal", "$0")} ELSE ${digits} END`, sql);
+    }
     case "date":
       return fill(
         `CASE WHEN ${ORDINARY_YEAR} THEN ${PLAIN} ELSE ${host("write_date", "$0 - DATE '1970-01-01'")} END`,

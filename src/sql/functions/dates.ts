@@ -145,6 +145,9 @@ export const DATES: Declarations = {
   trunc: taking("date string!", (_, date, level) => truncated(DATE_LEVELS, date, level)),
   date_trunc: taking("string! timestamp", (_, level, value) => truncated(TIME_LEVELS, value, level)),
   make_date: "int int int -> date",
+  make_timestamp: taking("int int int int int numeric", (name, ...args) => {
+    return call(name, [...args.slice(0, 5), castTo(nth(args, 5), decimal(16, 6))], TIMESTAMP);
+  }),
   unix_date: "date -> int",
   date_from_unix_date: "int -> date",
   unix_seconds: "timestamp -> bigint",

@@ -3,7 +3,8 @@ import { likeToRegex } from "../regex/like.ts";
 import { assertPortableMatches, parseRegex } from "../regex/parse.ts";
 import { parseReplacement } from "../regex/replacement.ts";
 import { call, type Expression, literal } from "../tree.ts";
-import { BOOLEAN, INTEGER, STRING } from "../types.ts";
+import { arrayOf, BOOLEAN, INTEGER, mapOf, STRING, structOf } from "../types.ts";
+import { subscript } from "./access.ts";
 import { share } from "./share.ts";
 import { constant, type Declarations, type Resolver, signed, taking } from "./signature.ts";
 
@@ -58,6 +59,7 @@ function matching(signature: string): Resolver {
 }
 
 const extractAll = matching("string string int=1 -> array<string>");
+const split = matching("string string int=-1 -> array<string>");
 const WHOLE_MATCH = literal(0n, INTEGER);
 
 export const PATTERNS: Declarations = {
@@ -81,5 +83,27 @@ export const PATTERNS: Declarations = {
     );
   }),
   regexp_instr: matching("string string -> int"),
-  split: matching("string string int=-1 -> array<string>"),
+  split,
+  str_to_map: taking(
+    "string string!? string!?",
+    (_, text, between = literal(",", STRING), within = literal(":", STRING)) => {
+      const pair: Expression = { kind: "variable", type: STRING, args: [], name: "pair" };
+      const halves = split([pair, within, literal(2n, INTEGER)], "split");
+      const members = [0n, 1n].map((index) => subscript(halves, literal(index, INTEGER)));
+      const entry = call(
+        "struct",
+        members,
+        structOf([
+          { name: "key", type: STRING },
+          { name: "value", type: STRING },
+        ]),
+      );
+      const entries = call(
+        "transform",
+        [split([text, between], "split"), { kind: "lambda", type: entry.type, args: [entry], parameters: ["pair"] }],
+        arrayOf(entry.type),
+      );
+      return call("map_from_entries", [entries], mapOf(STRING, STRING));
+    },
+  ),
 };

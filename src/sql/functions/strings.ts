@@ -74,6 +74,7 @@ export const STRINGS: Declarations = {
   instr: "string string -> int",
   "locate, position": "string string int=1 -> int",
   find_in_set: "string string -> int",
+  elt: onText("int string string* -> string"),
   ascii: "string -> int",
   "chr, char": "bigint -> string",
   levenshtein: "string string -> int",

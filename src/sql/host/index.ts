@@ -9,7 +9,7 @@ import { likeToRegex } from "../regex/like.ts";
 import { formatDate, formatTimestamp, readDate, readTimestamp } from "./calendar.ts";
 import { conformJson, getJsonObject, jsonArrayLength, jsonObjectKeys, quoteJson } from "./json.ts";
 import { extractAll, firstMatch, replaceAll, split } from "./matching.ts";
-import { calculate, formatNumber, javaDouble, round } from "./numbers.ts";
+import { calculate, formatNumber, javaDouble, round, tinyDecimal } from "./numbers.ts";
 import { remembered } from "./remembered.ts";
 import { initcap, levenshtein, soundex, substringIndex } from "./strings.ts";
 import { type Offsets, toUtc, zoneOffsets } from "./zones.ts";
@@ -32,6 +32,7 @@ const OPERATIONS = {
   from_utc: (micros, name) => BigInt(micros) + zone(name)(BigInt(micros)),
   to_utc: (micros, name) => toUtc(BigInt(micros), zone(name)),
   write_double: (text) => javaDouble(Number(text.replace("inf", "Infinity"))),
+  write_tiny_decimal: tinyDecimal,
   round: (text, places, halfEven) => round(text, Number(places), halfEven === "true"),
   calculate: (operator, left, right, places) => calculate(operator, left, right, Number(places)),
   format_number: (text, places, isDouble) => formatNumber(text, Number(places), isDouble === "true"),

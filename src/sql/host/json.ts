@@ -5,15 +5,14 @@ import { fitsInteger } from "../types.ts";
 import { type JsonStep, parseJsonPath } from "./json-path.ts";
 import { javaDouble } from "./numbers.ts";
 
-type Json = { readonly source: string } & (
+type Json =
   | { readonly kind: "string" | "number" | "boolean" | "null"; readonly text: string }
   | { readonly kind: "array"; readonly items: readonly Json[] }
-  | { readonly kind: "object"; readonly members: readonly (readonly [string, Json])[] }
-);
+  | { readonly kind: "object"; readonly members: readonly (readonly [string, Json])[] };
 
 const MAX_DEPTH = 1000;
 const TOKEN =
-  /[ \t\r\n]*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![^ \t\r\n,\]}])|(?:true|false|null)\b|[[\]{},:])/sy;
+  /[ \t\r\n]*("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![^ \t\r\n,\]}])|(?:true|false|null|NaN|[+-]?Infinity|[+-]INF)\b|[[\]{},:])/sy;
 const ESCAPED: Record<string, string> = {
   b: "\b",
   f: "\f",
@@ -26,9 +25,8 @@ const ESCAPED: Record<string, string> = {
   "\\": "\\",
 };
 
-class Malformed extends Error {}
 /** One instance, because making a stack trace for every bad row is slow. */
-const MALFORMED = new Malformed();
+const MALFORMED = new SyntaxError("The JSON is malformed.");
 
 function malformed(): never {
   throw MALFORMED;
@@ -41,7 +39,8 @@ function unquote(token: string): string {
   });
 }
 
-function parse(text: string): Json | undefined {
+/** `from_json` alone takes NaN and infinities without quotes, and alone refuses a raw control character in a string. */
+function parse(text: string, typed = false): Json | undefined {
   TOKEN.lastIndex = 0;
   const next = () => TOKEN.exec(text)?.[1] ?? malformed();
   const listUntil = <T>(closer: string, item: (token: string) => T): T[] => {
@@ -52,26 +51,27 @@ function parse(text: string): Json | undefined {
     return items;
   };
   const value = (token: string, depth: number): Json => {
-    const start = TOKEN.lastIndex - token.length;
     if (depth > MAX_DEPTH || "]},:".includes(token)) malformed();
     if (token === "[") {
       const items = listUntil("]", (first) => value(first, depth + 1));
-      return { kind: "array", items, source: text.slice(start, TOKEN.lastIndex) };
+      return { kind: "array", items };
     }
     if (token === "{") {
       const members = listUntil(
         "}",
         (name) => [unquote(name), next() === ":" ? value(next(), depth + 1) : malformed()] as const,
       );
-      return { kind: "object", members, source: text.slice(start, TOKEN.lastIndex) };
+      return { kind: "object", members };
     }
-    if (/^["']/.test(token)) return { kind: "string", text: unquote(token), source: token };
-    return { kind: token === "null" ? "null" : /\d/.test(token) ? "number" : "boolean", text: token, source: token };
+    if (typed && /[^ -\uffff]/.test(token)) malformed();
+    if (/^["']/.test(token)) return { kind: "string", text: unquote(token) };
+    if (/[IN]/.test(token)) return typed ? { kind: "string", text: token.replace("INF", "Infinity") } : malformed();
+    return { kind: token === "null" ? "null" : /\d/.test(token) ? "number" : "boolean", text: token };
   };
   try {
     return value(next(), 0);
   } catch (error) {
-    if (error instanceof Malformed) return undefined;
+    if (error === MALFORMED) return undefined;
     throw error;
   }
 }
@@ -124,9 +124,9 @@ export function jsonObjectKeys(text: string): string[] | null {
 /** `from_json`, as JSON that has exactly the type's shape, in which a map is a list of its entries. */
 export function conformJson(text: string, type: DataType): string | null {
   if (text.trim() === "") return null;
-  const json = parse(text);
+  const json = parse(text, true);
   const wrapped = json?.kind === "object" && type.kind === "array" && type.element.kind === "struct";
-  const conformed = json && conform(wrapped ? { kind: "array", items: [json], source: text } : json, type);
+  const conformed = json && conform(wrapped ? { kind: "array", items: [json] } : json, type);
   return conformed === undefined || conformed === "null" ? (type.kind === "struct" ? "{}" : null) : conformed;
 }
 
@@ -134,7 +134,7 @@ export function conformJson(text: string, type: DataType): string | null {
 function conform(json: Json, type: DataType): string | undefined {
   const all = (parts: (string | undefined)[]) => (parts.includes(undefined) ? undefined : `[${parts}]`);
   if (json.kind === "null") return "null";
-  if (type.kind === "string") return JSON.stringify(json.kind === "string" ? json.text : json.source);
+  if (type.kind === "string") return JSON.stringify(json.kind === "string" ? json.text : write(json));
   if (json.kind === "array")
     return type.kind === "array" ? all(json.items.map((item) => conform(item, type.element))) : undefined;
   if (json.kind === "object") {

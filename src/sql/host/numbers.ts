@@ -63,6 +63,13 @@ export function javaDouble(value: number): string {
   return `${pointed(digits)}E${Number(exponent)}`;
 }
 
+/** `BigDecimal.toString` of a value under a millionth, zero included. */
+export function tinyDecimal(text: string): string {
+  const { units, scale } = read(text);
+  const places = String(magnitude(units)).length - 1;
+  return `${write(units, places)}E${places - scale}`;
+}
+
 /** Thousands are marked with commas. Java rounds a double's exact binary value, not its shortest form. */
 export function formatNumber(text: string, places: number, isDouble: boolean): string | null {
   if (places < 0) return null;

@@ -3,6 +3,9 @@ import { editDistance } from "../errors.ts";
 /** For A to Z. Zero parts two like codes, and 7 does not. */
 const SOUNDEX_CODES = "01230127022455012623017202";
 
+/** Letters whose form at the start of a word is not their capital. */
+const TITLE_CASES = ["ǅ", "ǈ", "ǋ", "ǲ"];
+
 export function soundex(text: string): string {
   if (!/^[a-z]/i.test(text)) return text;
   const codes = [...text].map((letter) =>
@@ -13,9 +16,11 @@ export function soundex(text: string): string {
 }
 
 export function initcap(text: string): string {
-  return text.toLowerCase().replace(/(?<=^| )./gsu, (first) => {
-    const [capital = "", ...rest] = first.toUpperCase();
-    return capital + rest.join("").toLowerCase();
+  return text.replace(/([^ ])[^ ]*/gu, (word, first) => {
+    const [capital = "", ...rest] =
+      TITLE_CASES.find((title) => title.toLowerCase() === first.toLowerCase()) ??
+      (/\p{Script=Georgian}/u.test(first) ? first : first.toUpperCase());
+    return capital + rest.join("").toLowerCase() + word.toLowerCase().slice(first.toLowerCase().length);
   });
 }
 

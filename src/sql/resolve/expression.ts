@@ -166,6 +166,7 @@ function unknownFunction(name: string): Error {
   }
   if (name === "approx_count_distinct")
     return unsupported(`${name}, whose estimate is Spark's own`, "Use count(distinct …).");
+  if (name === "hash" || name === "xxhash64") return unsupported(`the function ${name}`, "Use md5 or sha2.");
   const known = [...FUNCTIONS.keys()].filter((key) => /^\w+$/.test(key));
   return unsupported(`the function ${name}`, `See docs/sql.md for those that it has.${nearNames(name, known, 2)}`);
 }

@@ -44,6 +44,8 @@ export function intervalOperation(name: string, values: readonly Value[]): Value
   if (!values.some(isInterval)) return undefined;
   if (values.every(isInterval)) {
     const { unit, amounts } = inOneUnit(values);
+    if (isInterval(left) && (name === "int" || name === "bigint"))
+      return castInterval(left, name === "int" ? INTEGER : LONG);
     if (name === "isnull" || name === "isnotnull" || COMPARISONS.has(name)) return applyFunction(name, ...amounts);
     if (["+", "-", "negative", "abs"].includes(name))
       return { kind: "interval", unit, amount: applyFunction(name, ...amounts) };

@@ -2,7 +2,7 @@
 
 import { isIntegral, isNested } from "../../../schema/types.ts";
 import { nth } from "../../errors.ts";
-import { constant } from "../../functions/signature.ts";
+
 import type { Aggregate, Window } from "../../tree.ts";
 import { decimal, MAX_PRECISION } from "../../types.ts";
 import { narrowed } from "../cast.ts";
@@ -75,9 +75,13 @@ export function emitAggregate(
       return name === "collect_set" ? `list_distinct(${list})` : list;
     }
     case "percentile":
+      // Over a window, a list for each row would cost too much.
+      return over
+        ? gather("quantile_cont")
+        : percentile(gather("list", [value], `${value} IS NOT NULL`), second, type.kind === "array");
     case "percentile_disc":
     case "percentile_approx":
-      return percentile(node, gather("list", [value], `${value} IS NOT NULL`), second);
+      return gather("quantile_disc");
     case "skewness":
       // DuckDB's is that of a sample, and Spark's that of the whole population.
       return fill(
@@ -100,15 +104,12 @@ export function emitAggregate(
 }
 
 /** Worked out from the sorted values by Spark's own formula, since DuckDB's differs in the last digit. */
-function percentile({ name, args }: Aggregate | Window, values: string, fractions: string): string {
+function percentile(values: string, fractions: string, several: boolean): string {
   const at = (position: string) => `$0[CAST(${position} AS BIGINT) + 1]`;
   const place = "((len($0) - 1) * e)";
   const [below, above] = [`floor(${place})`, `ceil(${place})`];
-  const picked =
-    name === "percentile"
-      ? `CASE WHEN ${at(below)} = ${at(above)} THEN ${at(below)} ELSE (${above} - ${place}) * ${at(below)} + (${place} - ${below}) * ${at(above)} END`
-      : at("greatest(ceil(len($0) * e) - 1, 0)");
-  const each =
-    constant(args[1]) === undefined ? `list_transform($1, lambda e: ${picked})` : `invoke(lambda e: ${picked}, $1)`;
+  const between = `(${above} - ${place}) * ${at(below)} + (${place} - ${below}) * ${at(above)}`;
+  const picked = `CASE WHEN ${at(below)} = ${at(above)} THEN ${at(below)} ELSE ${between} END`;
+  const each = several ? `list_transform($1, lambda e: ${picked})` : `invoke(lambda e: ${picked}, $1)`;
   return fill(`CASE WHEN $0 IS NOT NULL THEN ${each} END`, `list_sort(${values})`, fractions);
 }

@@ -6,6 +6,7 @@ import { as, chosen, type Forms, fill, host, instant, wallClock } from "../templ
 import { formatByPattern, parseByPattern } from "./date-patterns.ts";
 
 const EPOCH = "DATE '1970-01-01'";
+const MAKE_DATE = "TRY_CAST(printf('%04d-%d-%d', $0, $1, $2) AS DATE)";
 const DAY_MICROS = 86_400_000_000;
 const MONTHS: Record<string, number> = { year: 12, quarter: 3, month: 1 };
 const MICROS: Record<string, number> = {
@@ -74,10 +75,12 @@ export const DATES: Forms = {
   date_trunc: chosen(({ node }) =>
     node.type.kind === "date" ? "CAST(date_trunc($0, $1) AS DATE)" : instant(`date_trunc($0, ${wallClock("$1")})`),
   ),
-  make_date: "TRY_CAST(printf('%04d-%d-%d', $0, $1, $2) AS DATE)",
+  make_date: MAKE_DATE,
+  make_timestamp: `CASE WHEN $3 BETWEEN 0 AND 23 AND $4 BETWEEN 0 AND 59 AND $5 BETWEEN 0 AND 60 THEN
+    make_timestamptz(epoch_us(${MAKE_DATE}) + CAST((($3 * 60 + $4) * 60 + $5) * 1000000 AS BIGINT)) END`,
   unix_date: int(`$0 - ${EPOCH}`),
   date_from_unix_date: `(${EPOCH} + $0)`,
-  "whole seconds": floorDivide("epoch_us($0)", 1_000_000),
+  "whole seconds": "(epoch_us($0) // 1000000)",
   unix_seconds: floorDivide("epoch_us($0)", 1_000_000),
   unix_millis: floorDivide("epoch_us($0)", 1000),
   unix_micros: "epoch_us($0)",

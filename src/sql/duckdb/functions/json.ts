@@ -40,10 +40,9 @@ export const JSON_FORMS: Forms = {
   get_json_object: host("get_json_object", "$0", "$1"),
   json_array_length: as(host("json_array_length", "$0"), INTEGER),
   json_object_keys: hostList("json_object_keys", "$0"),
-  from_json: ({ node: { type }, args }) =>
-    withMaps(
-      `from_json(${host("from_json", nth(args, 0), quoteText(formatType(type)))}, ${quoteText(shapeOf(type))})`,
-      type,
-    ),
+  from_json: ({ node: { type }, args }) => {
+    const conformed = host("from_json", nth(args, 0), quoteText(formatType(type)));
+    return as(withMaps(`from_json(${conformed}, ${quoteText(shapeOf(type))})`, type), type);
+  },
   to_json: ({ args, typeOf }) => toJson(nth(args, 0), typeOf(0)),
 };

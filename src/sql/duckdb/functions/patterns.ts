@@ -45,7 +45,8 @@ export const PATTERNS: Forms = {
     const [pattern, escaper] = [constant(node.args[1]), String(constant(node.args[2]))];
     const onHost = as(host("like", "$0", "$1", "$2"), BOOLEAN);
     if (typeof pattern !== "string") return `CASE WHEN contains($1, $2) THEN ${onHost} ELSE $0 LIKE $1 END`;
-    return pattern.includes(escaper) ? onHost : "($0 LIKE $1)";
+    if (!pattern.includes(escaper)) return "($0 LIKE $1)";
+    return /[!#-$&-^]/.test(escaper) ? "($0 LIKE $1 ESCAPE $2)" : onHost;
   }),
   rlike: matching(as(host("rlike", "$0", "$1"), BOOLEAN), "regexp_matches", () => []),
   regexp_extract: matching(host("regexp_extract", "$0", "$1", "$2"), "regexp_extract", (_, group) => groupOf(group)),

@@ -74,6 +74,8 @@ export const STRINGS: Forms = {
     int(`CASE WHEN $2 IS NULL THEN 0 WHEN $0 IS NULL OR $1 IS NULL THEN NULL WHEN $2 < 1 THEN 0 WHEN $0 = '' THEN 1
     ELSE coalesce(nullif(instr(substring($1, $2), $0), 0) + $2 - 1, 0) END`),
   find_in_set: strict(2, "coalesce(list_position(string_split($1, ','), $0), 0)"),
+  elt: ({ args: [index, ...texts] }) =>
+    fill("$0[CASE WHEN $1 > 0 THEN $1 END]", `list_value(${texts.join(", ")})`, index ?? ""),
   ascii: "CASE WHEN $0 = '' THEN 0 ELSE unicode($0) END",
   chr: `CASE WHEN $0 < 0 THEN '' ELSE chr(${int("$0 % 256")}) END`,
   levenshtein: int(
@@ -84,7 +86,7 @@ export const STRINGS: Forms = {
     lambda e, i: CASE WHEN i % 2 = 1 THEN ${int("e")} ELSE ${int("e")} * 2 % 10 + ${int("e")} // 5 END)) % 10 = 0 END`,
   format_number: chosen(({ typeOf }) => host("format_number", "$0", "$1", String(typeOf(0).kind === "double"))),
   hex: "hex($0)",
-  unhex: "CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN unhex($0) END",
+  unhex: "CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN unhex(repeat('0', strlen($0) % 2) || $0) END",
   base64: "regexp_replace(regexp_replace(base64($0), '.{76}', '\\0' || chr(13) || chr(10), 'g'), '\\s+$', '')",
   unbase64: "from_base64(regexp_replace($0, '\\s', '', 'g'))",
   md5: "md5($0)",
