@@ -15,6 +15,8 @@ export interface Plan {
   readonly code: readonly CodeCheck[];
   /** The columns whose values in removed rows the checks need, and that an index can carry. */
   readonly carried: readonly string[];
+  /** Sets of columns in which some check looks for repeated values. */
+  readonly unique: readonly (readonly string[])[];
   /** Checks that do not fit the schema. */
   readonly broken: readonly { readonly name: string; readonly error: LakegateError }[];
 }
@@ -57,7 +59,7 @@ export function planChecks(checks: readonly Check[], schema: Schema): Plan {
   // While a count is zero, no removed row was part of it.
   const needed = new Set(counts.flatMap(({ expected, columns }) => (Number(expected) === 0 ? [] : [...columns])));
   const carried = schema.filter(({ name, type }) => needed.has(name) && !isNested(type)).map(({ name }) => name);
-  return { names: checks.map(({ name }) => name), rows, counts, queries, code, carried, broken };
+  return { names: checks.map(({ name }) => name), rows, counts, queries, code, carried, unique: [], broken };
 }
 
 /** For when a mistake can be refused outright, before there is a write to reject. */

@@ -28,6 +28,7 @@ export async function checkStandingRows(
     removed: none,
     partitionsAffected: new Set(),
     inAffectedPartitions: () => sides,
+    keepsUnique: async () => false,
     byKey: () => ({ inserted: none, updated: none, deleted: none }),
   };
   const rowResults = await runRowChecks(judging, plan.rows, rows);

@@ -20,9 +20,17 @@ export interface Transition extends BeforeAndAfter {
   readonly operation: Operation;
   readonly written: Rows;
   readonly removed: Rows;
+  /** The incoming rows before and after some are dropped or quarantined. A delete has neither. */
+  readonly input?: Rows | undefined;
+  readonly accepted?: Rows | undefined;
   readonly partitionsAffected: ReadonlySet<string>;
   /** Both sides, cut down to the affected partitions. */
   inAffectedPartitions(): BeforeAndAfter;
+  /**
+   * Given that no two rows had the same values in these columns before, nulls apart, whether that certainly still holds.
+   * False where it cannot be told without reading the table.
+   */
+  keepsUnique(columns: readonly string[]): Promise<boolean>;
   /** `written` and `removed`, split by whether a key is in both. */
   byKey(): { readonly inserted: Rows; readonly updated: Rows; readonly deleted: Rows };
 }
@@ -32,6 +40,8 @@ export interface Judging {
   readonly session: Session;
   readonly schema: Schema;
   readonly sensitive: Schema;
+  /** Other data that checks may read, by the names that they use for it. */
+  readonly views?: Readonly<Record<string, Relation>> | undefined;
   readonly instant: string;
   readonly settings: Readonly<Record<string, string>>;
   readonly code: ReadonlyMap<string, PreCommitValidator>;

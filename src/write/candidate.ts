@@ -91,7 +91,13 @@ export async function buildCandidate(
   const local = new Map(staged.uploads.map(({ path, localPath }) => [path, localPath]));
 
   progress("checking");
-  const transition = await transitionOf(staging, staged, { operation, keys, local });
+  const transition = await transitionOf(staging, staged, {
+    operation,
+    keys,
+    local,
+    contract: prepared.contract,
+    indexes: head.state.indexes,
+  });
   const feed = await stageChangeFeed(staging, staged, transition, keys);
   const stored = shape.schema === head.snapshot?.schema ? head.state.metrics : {};
   const { results, metrics } = await runTableChecks(judging, plan, transition, stored);

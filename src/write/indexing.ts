@@ -16,6 +16,8 @@ import { planChecks } from "../validation/plan.ts";
 export interface Indexing {
   /** Carries the ordering as o0, o1… and, as c0, c1…, the columns of replaced rows that checks need. */
   readonly key: IndexSpec | undefined;
+  /** For the columns that checks require to be unique, unless the key makes them so. */
+  readonly unique: readonly IndexSpec[];
   /** The indexes that are worth storing. */
   readonly stored: readonly IndexSpec[];
 }
@@ -26,9 +28,15 @@ const planned = new WeakMap<Contract, { readonly metadata: unknown; readonly ind
 export function indexingOf(contract: Contract, table: TableShape): Indexing {
   const known = planned.get(contract);
   if (known?.metadata === table.metadata) return known.indexing;
-  const key = contract.key.length > 0 ? keyIndex(contract, table) : undefined;
+  const plan = planChecks(contract.checks, table.schema);
+  const key = contract.key.length > 0 ? keyIndex(contract, table, plan.carried) : undefined;
+  const unique = plan.unique
+    .filter((names) => !holdsKey(names, key))
+    .map((names) => names.map((name) => findColumn(table.schema, name, "unique")))
+    .map((columns) => indexSpec(table, { columns, required: columns.length, carried: new Map() }));
   // Copy-on-write rewrites the files that it finds keys in, and indexing them again would cost more than the join.
-  const indexing = { key, stored: key && usesDeletionVectors(table) ? [key] : [] };
+  const rewrites = key !== undefined && !usesDeletionVectors(table);
+  const indexing = { key, unique, stored: rewrites ? [] : [...(key ? [key] : []), ...unique] };
   planned.set(contract, { metadata: table.metadata, indexing });
   return indexing;
 }
@@ -51,9 +59,13 @@ export async function refreshIndexes(
   return { indexes, uploads };
 }
 
-function keyIndex(contract: Contract, table: TableShape): IndexSpec {
+/** Whether rows that differ in their key differ in these top-level columns. */
+export function holdsKey(names: readonly string[], key: IndexSpec | undefined): boolean {
+  return key?.columns.every(({ root }) => names.includes(root.name)) ?? false;
+}
+
+function keyIndex(contract: Contract, table: TableShape, forChecks: readonly string[]): IndexSpec {
   const { key, identity, ordering } = keyColumns(contract, table.schema, table.partitionColumns);
-  const forChecks = planChecks(contract.checks, table.schema).carried;
   const carried = new Map<string, Column>([
     ...ordering.map((column, index) => [`o${index}`, column] as const),
     ...forChecks.map((name, index) => [`c${index}`, findColumn(table.schema, name, "checked")] as const),

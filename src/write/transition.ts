@@ -1,10 +1,12 @@
 /** A staged write as its checks see it. */
 
 import type { KeyColumns } from "../contract/columns.ts";
+import type { Contract } from "../contract/contract.ts";
 import { scanTable } from "../dataset/delta-scan.ts";
 import type { AddFile } from "../delta/actions.ts";
 import { partitionLabel } from "../delta/partition-values.ts";
 import { type Need, query, type Relation, type SourceRelation } from "../engine/relation.ts";
+import type { IndexedTable } from "../keys/find-rows.ts";
 import { narrow, sameKey } from "../keys/key-sql.ts";
 import type { Operation } from "../plugin/index.ts";
 import { findField } from "../schema/types.ts";
@@ -12,17 +14,26 @@ import type { Rows, Transition } from "../validation/subject.ts";
 import { type CountedRows, countPositions, noRows } from "./change.ts";
 import { countFileRows, fileRows } from "./file-rows.ts";
 import type { Staged, Staging } from "./stage.ts";
+import { keepsUnique } from "./uniqueness.ts";
 
 export interface CountedTransition extends Transition {
   readonly written: CountedRows;
   readonly removed: CountedRows;
 }
 
-/** `local` says where the staged files are until they are published. */
+interface Circumstances {
+  readonly operation: Operation;
+  readonly keys: KeyColumns;
+  /** Where the staged files are until they are published. */
+  readonly local: ReadonlyMap<string, string>;
+  readonly contract: Contract;
+  readonly indexes: IndexedTable["indexes"];
+}
+
 export async function transitionOf(
   staging: Staging,
   staged: Staged,
-  { operation, keys, local }: { operation: Operation; keys: KeyColumns; local: ReadonlyMap<string, string> },
+  { operation, keys, local, contract, indexes }: Circumstances,
 ): Promise<CountedTransition> {
   const { store, table, change } = staging;
   const { partitionsAffected } = staged;
@@ -48,6 +59,7 @@ export async function transitionOf(
       before: rowsOf(table.files.filter(isAffected)),
       after: rowsOf(staged.files.filter(isAffected)),
     }),
+    keepsUnique: (columns) => keepsUnique({ ...staging, indexes, contract, staged }, columns),
     byKey() {
       const { storedKeys, updated } = change;
       if (!storedKeys || updated === 0)
