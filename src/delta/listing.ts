@@ -25,14 +25,24 @@ export interface Listing {
 const LOG_FILE =
   /^(\d{20})\.(?:(json)|checkpoint(?:\.\d{10}\.(\d{10})\.parquet|\.parquet|\.[\da-f-]{36}\.(?:json|parquet)))$/i;
 
-/** The commits and checkpoints from a version on. */
-export async function listLog(store: Store, from: number, signal: AbortSignal | undefined): Promise<Listing> {
+/** The commits and checkpoints from a version on, up to but not including `end`. */
+export async function listLog(
+  store: Store,
+  from: number,
+  signal: AbortSignal | undefined,
+  end?: number,
+): Promise<Listing> {
+  const endBefore = end === undefined ? undefined : versionPrefix(end);
   const commits: CommitFile[] = [];
   const checkpoints: Checkpoint[] = [];
   const partSets = new Map<string, string[]>();
-  for (const { path, modified } of await store.list(LOG_FOLDER, { startAfter: versionPrefix(from), signal })) {
+  for (const { path, modified } of await store.list(LOG_FOLDER, {
+    startAfter: versionPrefix(from),
+    endBefore,
+    signal,
+  })) {
     const [, digits, isCommit, partCount] = LOG_FILE.exec(path.slice(LOG_FOLDER.length + 1)) ?? [];
-    if (digits === undefined) continue;
+    if (digits === undefined || (endBefore && path >= endBefore)) continue;
     const version = Number(digits);
     if (isCommit) commits.push({ version, modified });
     else if (partCount === undefined) checkpoints.push({ version, paths: [path] });

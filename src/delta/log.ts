@@ -112,6 +112,16 @@ export class DeltaLog {
     this.#cached = { snapshot, landmarks: [earlier, landmarkOf(snapshot.version, encodeCommit(snapshot.lastCommit))] };
   }
 
+  /** Swaps the kept snapshot, if it is still this one, for a lighter one of the same version. */
+  replace(snapshot: Snapshot, lighter: Snapshot): void {
+    if (this.#cached?.snapshot === snapshot) this.#cached = { ...this.#cached, snapshot: lighter };
+  }
+
+  /** Drops the kept snapshot, so that the next read starts from the newest checkpoint. */
+  forget(): void {
+    this.#cached = undefined;
+  }
+
   /** The kept snapshot brought up to date, or undefined if it no longer belongs to the log. */
   async #advance(cached: Cached, signal: AbortSignal | undefined): Promise<Cached | undefined> {
     const base = cached.snapshot;

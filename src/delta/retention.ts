@@ -12,7 +12,20 @@ const UNITS: ReadonlyMap<string, number> = new Map([
 
 /** How long, in milliseconds, a removed file must be kept. Forever if the table's setting cannot be understood. */
 export function deletedFileRetention({ configuration }: Metadata): number {
-  const interval = configuration["delta.deletedFileRetentionDuration"] ?? "interval 7 days";
+  return lengthOf(configuration["delta.deletedFileRetentionDuration"] ?? "interval 7 days");
+}
+
+/** How long a commit must be kept. */
+export function logRetention({ configuration }: Metadata): number {
+  return lengthOf(configuration["delta.logRetentionDuration"] ?? "interval 30 days");
+}
+
+/** How long an idempotency key is remembered. */
+export function transactionRetention({ configuration }: Metadata): number {
+  return lengthOf(configuration["delta.setTransactionRetentionDuration"] ?? "interval 7 days");
+}
+
+function lengthOf(interval: string): number {
   const words = interval.toLowerCase().replace("interval", "").trim().split(/\s+/);
   let total = 0;
   for (let index = 0; index < words.length; index += 2) {

@@ -12,6 +12,7 @@ import {
   type RemoveFile,
   type Txn,
 } from "./actions.ts";
+import { GUARD_FEATURE, supports } from "./features.ts";
 import { decodeSchema } from "./schema-json.ts";
 
 export interface TableShape {
@@ -129,7 +130,8 @@ export class Replay {
       files: this.#liveFiles(),
       transactions: this.#transactions ?? base?.transactions ?? new Map(),
       domains: this.#domains ?? base?.domains ?? new Map(),
-      tombstones: this.#tombstones,
+      // Removals are kept for other engines' vacuum, which the guard shuts out. Our cleaning reads them from commits.
+      tombstones: supports(protocol, GUARD_FEATURE) ? undefined : this.#tombstones,
       lastCommit,
     };
   }

@@ -158,10 +158,11 @@ export class LocalStore implements Store {
   }
 
   async #walk(prefix: string, options: ListOptions): Promise<StoredFile[]> {
-    const { startAfter = "", recursive, signal } = options;
+    const { startAfter = "", endBefore, recursive, signal } = options;
     signal?.throwIfAborted();
     const entries = (await unlessMissing(readdir(join(this.location, prefix), { withFileTypes: true }))) ?? [];
-    const wanted = entries.filter((entry) => (entry.isDirectory() ? recursive : prefix + entry.name > startAfter));
+    const inRange = (path: string): boolean => path > startAfter && (endBefore === undefined || path < endBefore);
+    const wanted = entries.filter((entry) => (entry.isDirectory() ? recursive : inRange(prefix + entry.name)));
     const found = await mapConcurrently(wanted, DISK_CONCURRENCY, async (entry): Promise<StoredFile[]> => {
       const path = prefix + entry.name;
       if (entry.isDirectory()) return this.#walk(`${path}/`, options);

@@ -44,6 +44,8 @@ export interface GetOptions extends CallOptions {
 export interface ListOptions extends CallOptions {
   /** Only paths that sort after this one. */
   readonly startAfter?: string | undefined;
+  /** The caller has no use for this path or later ones, so a store may leave them out. */
+  readonly endBefore?: string | undefined;
   /** Include the files of subfolders. */
   readonly recursive?: boolean;
 }

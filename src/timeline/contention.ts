@@ -41,7 +41,10 @@ export async function contend<T>(
         continue;
       }
       if (losses >= LOSSES_BEFORE_CLAIM && claimant !== instant.id) await ownClaim.beat();
-      const result = await tryOn(head);
+      const result = await tryOn(head).catch(async (error: unknown) => {
+        if (!(await wasCleanedUnder(timeline, head, error))) throw error;
+        return undefined;
+      });
       if (result !== undefined) return result;
       await backOff(clock, Math.min(++losses, LOSSES_BEFORE_CLAIM + 1), signal);
     }
@@ -52,6 +55,14 @@ export async function contend<T>(
     "conflict",
     `Other writers committed to ${store.location} first ${MOST_LOSSES} times in a row. Nothing was published. Try again.`,
   );
+}
+
+/** A writer that stalls can find the files of its version gone. That is a lost race, and no fault of the table. */
+async function wasCleanedUnder(timeline: Timeline, { snapshot, readAt }: Head, error: unknown): Promise<boolean> {
+  const uncertain = error instanceof LakegateError && error.kind === "unknown-outcome";
+  if (uncertain || !snapshot || !timeline.isStale(readAt)) return false;
+  const { state } = await timeline.head();
+  return snapshot.version < (state.retainedFrom ?? 0);
 }
 
 async function liveClaimant({ store, clock }: Timeline, signal: AbortSignal | undefined): Promise<string | undefined> {

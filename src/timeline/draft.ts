@@ -10,6 +10,8 @@ export interface Draft {
   readonly partitionBy: readonly string[];
   readonly tableType: "merge-on-read" | "copy-on-write";
   readonly guarded: boolean;
+  /** Delta table properties. */
+  readonly properties?: Readonly<Record<string, string>>;
   readonly contract: Contract;
 }
 

@@ -20,3 +20,15 @@ export function fileId(instant: string, serial: number): string {
 export function instantTime(instant: string): number {
   return Number.parseInt(instant.slice(0, 8) + instant.slice(9, 13), 16);
 }
+
+/** An id that sorts after every instant begun by a time, and before every later one. */
+export function lastInstantAt(time: number): string {
+  const digits = Math.max(0, Math.floor(time)).toString(16).padStart(12, "0");
+  return `${digits.slice(0, 8)}-${digits.slice(8)}-7fff-bfff-fffffffff000`;
+}
+
+/** The instant whose file id is in a name. */
+export function instantIn(name: string): string | undefined {
+  const id = /[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[\da-f]{4}-[\da-f]{12}/.exec(name)?.[0];
+  return id && fileId(id, 0);
+}

@@ -6,7 +6,7 @@ import type { Upload } from "../store/store.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { fileId, newInstant } from "./ids.ts";
 import { attemptPath } from "./paths.ts";
-import { encodeDocument, type InstantRecord } from "./record.ts";
+import { encodeDocument, type InstantRecord, isFenced } from "./record.ts";
 import type { Head, Timeline } from "./timeline.ts";
 
 /** An attempt that has shown no sign of life for this long may be rolled back. Its start counts as one. */
@@ -30,6 +30,7 @@ export class Instant {
   readonly #unclaimed = new Map<string, Promise<void>>();
   #folder: string | undefined;
   #fileIdsIssued = 0;
+  #announced = false;
 
   constructor(timeline: Timeline, operation: string) {
     const { store, clock } = timeline;
@@ -42,6 +43,8 @@ export class Instant {
 
   /** Puts the attempt on the timeline as inflight: now, or only if it turns out to take long. */
   async announce(when: "now" | "if-slow"): Promise<void> {
+    if (this.#announced) return;
+    this.#announced = true;
     if (when === "now") await this.#lease.beat();
     else this.#lease.startAfter(FIRST_RENEWAL_MS);
   }
@@ -72,13 +75,21 @@ export class Instant {
   async committing(files: readonly Upload[], put: () => Promise<Head | undefined>): Promise<Head | undefined> {
     const uploads = files.map(({ path }) => [path, this.#unclaimed.get(path) ?? Promise.resolve()] as const);
     for (const [path] of uploads) this.#unclaimed.delete(path);
-    const head = await put();
-    if (!head) for (const [path, upload] of uploads) this.#unclaimed.set(path, upload);
-    return head;
+    const takeBack = (): void => {
+      for (const [path, upload] of uploads) this.#unclaimed.set(path, upload);
+    };
+    try {
+      const head = await put();
+      if (!head) takeBack();
+      return head;
+    } catch (error) {
+      if (error instanceof LakegateError && error.kind === "system") takeBack();
+      throw error;
+    }
   }
 
   assertNotRolledBack({ state }: Head): void {
-    if (!state.fenced.includes(this.id) && this.id > (state.fencedThrough ?? "")) return;
+    if (!isFenced(state, this.id)) return;
     throw new LakegateError(
       "conflict",
       `Instant ${this.id} stalled for so long that it was rolled back. Nothing was published. Write the batch again.`,

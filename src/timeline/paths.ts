@@ -7,6 +7,11 @@ export const TURN_PATH = `${HOME}/turn.json`;
 export const TIMELINE_FOLDER = `${HOME}/timeline`;
 export const INDEX_FOLDER = `${HOME}/index`;
 export const TOMBSTONE_FOLDER = `${HOME}/tombstones`;
+export const SAVEPOINT_FOLDER = `${HOME}/savepoints`;
+export const UPKEEP_PATH = `${HOME}/upkeep.json`;
+
+/** The folders whose files `filesOf` accounts for. */
+export const STATE_FOLDERS: readonly string[] = [INDEX_FOLDER, TOMBSTONE_FOLDER, SAVEPOINT_FOLDER];
 
 export function attemptPath(instant: string, state: "inflight" | "rejected"): string {
   return `${TIMELINE_FOLDER}/${instant}.${state}.json`;

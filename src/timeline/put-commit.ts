@@ -1,5 +1,6 @@
 import { commitPath } from "../delta/actions.ts";
 import { LakegateError, messageOf } from "../errors.ts";
+import { hasCode } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
 import { backOff, type Clock } from "./clock.ts";
 
@@ -7,7 +8,7 @@ const TRIES = 4;
 
 /**
  * The one atomic step of a write. Resolves to whether this version is ours. It takes no abort signal: once the put has
- * been sent, the caller must learn how it ended.
+ * been sent, the caller must learn how it ended. A `system` error means that it certainly did not land.
  */
 export async function putCommit(
   store: Store,
@@ -18,10 +19,12 @@ export async function putCommit(
   let failure: unknown;
   for (let tries = 0; tries < TRIES; tries++) {
     if (tries > 0) await backOff(clock, tries);
+    let refusal: unknown;
     try {
       if (await store.putIfAbsent(path, commit.bytes)) return true;
     } catch (error) {
       if (tries === 0 && error instanceof LakegateError && error.kind !== "system") throw error;
+      if (tries === 0 && isRefusedByDisk(error)) refusal = error;
       failure = error;
     }
     // "It exists" may be our own put, sent again after its answer was lost. The bytes hold the instant, so they tell.
@@ -30,9 +33,19 @@ export async function putCommit(
       if (stored) return Buffer.compare(stored, commit.bytes) === 0;
     } catch (error) {
       failure = error;
+      continue;
+    }
+    if (refusal) {
+      const message = `Nothing was committed to ${store.location}. ${messageOf(refusal)}`;
+      throw new LakegateError("system", message, { cause: refusal });
     }
   }
   throw unknownOutcome(store, commit, `the store failed (${messageOf(failure)})`, failure);
+}
+
+/** Unlike a request over a network, such a put is over when it fails, and cannot land later. */
+function isRefusedByDisk(error: unknown): boolean {
+  return error instanceof LakegateError && hasCode(error.cause, "ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES");
 }
 
 export function unknownOutcome(

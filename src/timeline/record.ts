@@ -33,6 +33,18 @@ export interface CarriedState {
   /** Rolled-back instants, which must never publish: these, and any that sorts at or before `fencedThrough`. */
   readonly fenced: readonly string[];
   readonly fencedThrough?: string;
+  /** Earlier versions may have lost files to cleaning, unless a savepoint keeps them. */
+  readonly retainedFrom?: number;
+  /** The versions after `retainedFrom` that a restore made, and that can therefore hold files from before it. */
+  readonly restores?: readonly number[];
+  readonly savepoints?: readonly SavepointFile[];
+}
+
+/** A copy of one version's log and state. */
+export interface SavepointFile extends Pick<AddFile, "path"> {
+  readonly name: string;
+  readonly version: number;
+  readonly time: number;
 }
 
 /** One immutable part of an index. */
@@ -50,6 +62,19 @@ export interface TombstoneFile extends Pick<AddFile, "path" | "size"> {
 }
 
 export const INITIAL_STATE: CarriedState = { metrics: {}, indexes: {}, tombstones: [], fenced: [] };
+
+/** Every file that a state refers to, by how long it is needed. Cleaning deletes what is not named here. */
+export function filesOf(state: CarriedState): { withVersion: string[]; whileNewest: string[] } {
+  const paths = (files: readonly { readonly path: string }[]): string[] => files.map(({ path }) => path);
+  return {
+    withVersion: paths(state.tombstones),
+    whileNewest: paths([...Object.values(state.indexes).flat(), ...(state.savepoints ?? [])]),
+  };
+}
+
+export function isFenced({ fenced, fencedThrough = "" }: CarriedState, instant: string): boolean {
+  return instant <= fencedThrough || fenced.includes(instant);
+}
 
 export function commitInfoOf(record: CommitRecord, readVersion: number | undefined): Action {
   return {

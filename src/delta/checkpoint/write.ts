@@ -35,7 +35,7 @@ export async function writeCheckpoint(
   return true;
 }
 
-function checkpointActions(snapshot: Snapshot, now: number): Action[] {
+export function checkpointActions(snapshot: Snapshot, now: number): Action[] {
   const expiry = now - deletedFileRetention(snapshot.metadata);
   const tombstones = tombstonesOf(snapshot).filter(({ deletionTimestamp = 0 }) => deletionTimestamp > expiry);
   return [

@@ -1,0 +1,51 @@
+/** Deleting the old end of the log. */
+
+import { type CommitFile, listLog } from "../delta/listing.ts";
+import { LOG_FOLDER, versionPrefix } from "../delta/paths.ts";
+import type { Timeline } from "../timeline/timeline.ts";
+import { storeCheckpoint } from "./checkpoint.ts";
+
+const DELETES_AT_ONCE = 1000;
+
+export interface Pruning {
+  /** The oldest version whose commit stays. */
+  readonly oldestVersion: number;
+  readonly paths: readonly string[];
+}
+
+/** The version that was the newest at a time, or undefined if the first of these is later. */
+export function versionAsOf(commits: readonly CommitFile[], time: number): number | undefined {
+  const firstLater = commits.findIndex(({ modified }) => modified > time);
+  return (firstLater < 0 ? commits.at(-1) : commits[firstLater - 1])?.version;
+}
+
+/** The log's files from before the version that was newest at `cutoff`, but none from `limit` on. */
+export async function planPruning(
+  { store }: Timeline,
+  { cutoff, limit }: { readonly cutoff: number; readonly limit: number },
+  signal: AbortSignal | undefined,
+): Promise<Pruning> {
+  const { commits } = await listLog(store, 0, signal, limit + 1);
+  const oldestVersion = versionAsOf(commits, cutoff) ?? commits[0]?.version ?? limit;
+  const endBefore = versionPrefix(oldestVersion);
+  const files = await store.list(LOG_FOLDER, { endBefore, signal });
+  const paths = files.map(({ path }) => path).filter((path) => path < endBefore && /\/\d{20}\./.test(path));
+  return { oldestVersion, paths };
+}
+
+export async function prune(
+  timeline: Timeline,
+  { oldestVersion, paths }: Pruning,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  if (paths.length === 0) return;
+  const { store, log } = timeline;
+  await storeCheckpoint(timeline, await log.at(oldestVersion, signal), signal);
+  // The commits are the only other copy of what this checkpoint holds, so it must prove readable first.
+  const { readCheckpoint } = await import("../delta/checkpoint/read.ts");
+  const path = `${versionPrefix(oldestVersion)}.checkpoint.parquet`;
+  await readCheckpoint(store, { version: oldestVersion, paths: [path] }, signal);
+  for (let start = 0; start < paths.length; start += DELETES_AT_ONCE) {
+    await store.delete(paths.slice(start, start + DELETES_AT_ONCE), { signal });
+  }
+}
