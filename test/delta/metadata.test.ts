@@ -116,12 +116,13 @@ describe("other writers' protocols", () => {
   });
 
   it.each([
-    ["changeDataFeed", {}, { "delta.enableChangeDataFeed": "TRUE" }],
-    ["generatedColumns", { "delta.generationExpression": "1" }, {}],
+    ["inCommitTimestamp", {}, { "delta.enableInCommitTimestamps": "TRUE" }],
+    ["allowColumnDefaults", { CURRENT_DEFAULT: "1" }, {}],
     ["identityColumns", { "delta.identity.start": 1 }, {}],
   ])("refuses %s only while it is in use", (feature, metadata, configuration) => {
-    assertWritable(foreignTable({ minWriterVersion: 6 }));
-    const active = foreignTable({ minWriterVersion: 6 }, [{ ...id, metadata }], configuration);
+    const protocol = { minWriterVersion: 7, writerFeatures: [feature] };
+    assertWritable(foreignTable(protocol));
+    const active = foreignTable(protocol, [{ ...id, metadata }], configuration);
     expect(() => assertWritable(active)).toThrow(feature);
   });
 
