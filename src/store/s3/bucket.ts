@@ -110,7 +110,7 @@ export class Bucket {
   }
 
   /** The paths in the result are whole keys. */
-  list(prefix: string, { startAfter, recursive, signal }: ListOptions): Promise<StoredFile[]> {
+  list(prefix: string, { startAfter, endBefore, recursive, signal }: ListOptions): Promise<StoredFile[]> {
     const query = { Bucket: this.name, Prefix: prefix, StartAfter: startAfter, Delimiter: recursive ? undefined : "/" };
     return this.#call("list", prefix, signal, async () => {
       const files: StoredFile[] = [];
@@ -122,7 +122,7 @@ export class Bucket {
           // Some tools mark a folder with an empty object.
           if (!path.endsWith("/")) files.push({ path, size, modified: time?.getTime() ?? 0 });
         }
-        token = page.NextContinuationToken;
+        token = endBefore && (files.at(-1)?.path ?? "") >= endBefore ? undefined : page.NextContinuationToken;
       } while (token);
       return files;
     });

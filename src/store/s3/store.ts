@@ -94,7 +94,8 @@ export class S3Store implements Store {
     const after = this.#prefix + (options.startAfter ?? "");
     // Some stores refuse a starting point outside the prefix.
     const within = after.length > prefix.length && after.startsWith(prefix);
-    const files = await this.#bucket.list(prefix, { ...options, startAfter: within ? after : undefined });
+    const endBefore = options.endBefore && this.#prefix + options.endBefore;
+    const files = await this.#bucket.list(prefix, { ...options, endBefore, startAfter: within ? after : undefined });
     return files
       .filter(({ path }) => path > after)
       .map((file) => ({ ...file, path: file.path.slice(this.#prefix.length) }))
