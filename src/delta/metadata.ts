@@ -7,7 +7,15 @@ import type { Action, Metadata, Protocol } from "./actions.ts";
 import { MAPPING_MODE, mappingMode } from "./column-mapping.ts";
 import { GUARD_FEATURE, protocolWith, protocolWithoutGuard } from "./features.ts";
 import { identifyFields } from "./field-ids.ts";
-import { APPEND_ONLY, CONSTRAINT_PREFIX, ENABLE_DELETION_VECTORS, INVARIANT, isGuarded, isOn } from "./protocol.ts";
+import {
+  APPEND_ONLY,
+  assertFeedNamesFree,
+  CONSTRAINT_PREFIX,
+  ENABLE_DELETION_VECTORS,
+  INVARIANT,
+  isGuarded,
+  isOn,
+} from "./protocol.ts";
 import { encodeSchema } from "./schema-json.ts";
 import { checkSchema, needsColumnMapping, resolvePartitionColumns } from "./schema-rules.ts";
 import { allFields, typesWithin } from "./schema-walk.ts";
@@ -92,6 +100,7 @@ function reshape(before: TableShape, protocol: Protocol, metadata: Metadata): Ta
 
 function withSchema(metadata: Metadata, schema: Schema, before: TableShape | undefined): Metadata {
   checkSchema(schema);
+  assertFeedNamesFree(metadata, schema);
   const { configuration } = metadata;
   const lost = metadata.partitionColumns.find((column) => !schema.some(({ name }) => name === column));
   if (lost !== undefined) {

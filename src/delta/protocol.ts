@@ -2,7 +2,7 @@
 
 import { LakegateError } from "../errors.ts";
 import { backquote, formatType } from "../schema/ddl.ts";
-import type { Field } from "../schema/types.ts";
+import { type Field, findField, type Schema } from "../schema/types.ts";
 import { assertExpression } from "../sql/index.ts";
 import { damagedLog, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { mappingMode } from "./column-mapping.ts";
@@ -117,8 +117,15 @@ export function generationOf({ type, metadata }: Field): string | undefined {
   return `cast((${assertExpression(String(expression))}) as ${formatType(type)})`;
 }
 
-export function hasChangeFeed({ metadata }: TableShape): boolean {
+export function hasChangeFeed({ metadata }: { readonly metadata: Metadata }): boolean {
   return isOn(metadata, "delta.enableChangeDataFeed");
+}
+
+/** The feed's readers add columns of their own to the table's, and fail if a name is taken. */
+export function assertFeedNamesFree(metadata: Metadata, schema: Schema): void {
+  const taken = [CHANGE_TYPE, "_commit_version", "_commit_timestamp"].find((name) => findField(schema, name));
+  if (taken === undefined || !hasChangeFeed({ metadata })) return;
+  throw new LakegateError("invalid", `The table's change data feed needs the name ${taken}. Rename that column.`);
 }
 
 export function isAppendOnly({ metadata }: TableShape): boolean {
