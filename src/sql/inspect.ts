@@ -10,7 +10,7 @@ import type { Term } from "./parse/syntax.ts";
 export function checkSyntax(sql: string): { tables: string[] } {
   const cursor = new Cursor(sql);
   statement(cursor);
-  return { tables: [...new Set(cursor.freeTables)] };
+  return { tables: [...new Set(cursor.freeTables.map(({ name }) => name))] };
 }
 
 /** Throws unless the text is exactly one expression. Gives it in a form that is safe to put between parentheses. */

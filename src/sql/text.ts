@@ -9,6 +9,23 @@ export function sparkLiteral(text: string): string {
   return `'${text.replace(/[\\'\n\r\0]/g, (character) => ESCAPES[character] ?? character)}'`;
 }
 
+export function sparkName(name: string): string {
+  return `\`${name.replaceAll("`", "``")}\``;
+}
+
+/** The SQL with the contents of each string and backquoted name changed, and quoted again. */
+export function mapQuoted(sql: string, change: (contents: string) => string): string {
+  let result = "";
+  let copied = 0;
+  for (const { kind, value, start, end } of tokenize(sql)) {
+    const changed = kind === "string" || kind === "quoted" ? change(value) : value;
+    if (changed === value) continue;
+    result += sql.slice(copied, start) + (kind === "string" ? sparkLiteral(changed) : sparkName(changed));
+    copied = end;
+  }
+  return result + sql.slice(copied);
+}
+
 /** Where a character occurs outside strings, backquoted names and comments. A quote that never closes hides nothing. */
 export function findOutsideLiterals(text: string, character: string): number[] {
   const found: number[] = [];

@@ -31,7 +31,8 @@ function template(to: DataType, tried: boolean): string {
         THEN ${attempt(`regexp_extract($0, '${scientific}|(?i:nan|-?inf)')`)}
         WHEN ${is(`(?i)${SPACES}[+-]?0x[\\da-f.]+p[+-]?\\d+[df]?${SPACES}`)} THEN ${raise("Hexadecimal floating-point text is not supported.")} END`;
     case "decimal":
-      return `CASE WHEN ${is("-?\\d{1,18}(?:\\.\\d{1,18})?")} THEN ${attempt("TRY_CAST($0 AS DECIMAL(38,18))")}
+      return `CASE WHEN ${is(`-?\\d+(?:\\.\\d{0,${to.scale}})?`)} THEN ${attempt("$0")}
+        WHEN ${is("-?\\d{1,18}\\.\\d{1,18}")} THEN ${attempt("TRY_CAST($0 AS DECIMAL(38,18))")}
         WHEN ${is(SPACES + scientific + SPACES)} THEN ${attempt(host("round", `regexp_extract($0, '${scientific}')`, String(to.scale), "false"))}
         WHEN ${is(SPACES + scientific.replaceAll("\\d", "\\p{Nd}") + SPACES)} THEN ${raise("Text with digits other than 0 to 9 cannot be cast to a decimal.")} END`;
     case "boolean":

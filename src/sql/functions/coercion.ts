@@ -93,8 +93,9 @@ export function comparisonType(operator: string, left: Expression, right: Expres
   const other = (kind: DataType["kind"]) =>
     left.type.kind === kind ? right.type : right.type.kind === kind ? left.type : undefined;
   const besideText = other("string");
-  if (besideText && besideText.kind !== "void" && !isNested(besideText))
-    return besideText.kind === "decimal" ? DOUBLE : besideText;
+  if (besideText && besideText.kind !== "void" && !isNested(besideText)) {
+    return besideText.kind === "decimal" && besideText.scale > 0 ? DOUBLE : besideText;
+  }
   const besideBoolean = other("boolean");
   if (besideBoolean && isNumeric(besideBoolean) && ["=", "!=", "<=>"].includes(operator)) return besideBoolean;
   const besideDecimal = other("decimal");

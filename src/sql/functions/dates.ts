@@ -100,6 +100,12 @@ const dayShift = taking("date any", (name, date, days) => {
   );
 });
 
+const sinceEpoch = taking("any", (name, value) => {
+  if (value.type.kind !== "timestamp" && value.type.kind !== "void")
+    throw invalid(`${name} takes a timestamp. Cast its argument to one.`);
+  return call(name, [castTo(value, TIMESTAMP)], LONG);
+});
+
 const OF_DATE = "date -> int";
 const OF_TIME = "timestamp -> int";
 
@@ -150,9 +156,9 @@ export const DATES: Declarations = {
   }),
   unix_date: "date -> int",
   date_from_unix_date: "int -> date",
-  unix_seconds: "timestamp -> bigint",
-  unix_millis: "timestamp -> bigint",
-  unix_micros: "timestamp -> bigint",
+  unix_seconds: sinceEpoch,
+  unix_millis: sinceEpoch,
+  unix_micros: sinceEpoch,
   timestamp_seconds: taking("numeric", (_, seconds) => castTo(seconds, TIMESTAMP)),
   timestamp_millis: "integral -> timestamp",
   timestamp_micros: "integral -> timestamp",

@@ -15,7 +15,7 @@ const comparison = taking("any any", compare);
 /** Conditions and results in pairs, then the default. */
 function choose(name: string, args: readonly Expression[]): Expression {
   const isTest = (index: number) => index % 2 === 0 && index < args.length - 1;
-  if (args.length % 2 === 0) throw invalid(`${name} needs a result for each condition.`);
+  if (args.length < 3 || args.length % 2 === 0) throw invalid(`${name} needs a result for each condition.`);
   const results = unify(
     name,
     args.filter((_, index) => !isTest(index)),
@@ -59,7 +59,7 @@ export const PREDICATES: Declarations = {
 export const CONDITIONALS: Declarations = {
   case: (args) => choose("CASE", args),
   "case of": (args) =>
-    share(nth(args, 0), (subject) =>
+    share(nth(accept("CASE", args, "any any any any*"), 0), (subject) =>
       choose(
         "CASE",
         args

@@ -17,7 +17,23 @@ function matches(text: string, pattern: string, groupsUsed: readonly number[] = 
   if (groupsUsed.some((group) => group < 0 || group > regex.groups))
     throw invalid("A regex has no group of the number asked for.");
   assertPortableMatches(regex, groupsUsed);
-  return [...text.matchAll(engine)];
+  const found: RegExpExecArray[] = [];
+  let subject = text;
+  engine.lastIndex = 0;
+  for (let match = engine.exec(subject); match; match = engine.exec(subject)) {
+    found.push(match);
+    if (match[0] !== "") continue;
+    // After an empty match Java moves on by one UTF-16 unit, even into the middle of a character. So must we, and
+    // JavaScript stops there only if the first half is no longer a first half.
+    const at = engine.lastIndex++;
+    if ((text.codePointAt(at) ?? 0) > 0xffff) subject = `${text.slice(0, at)}\udc00${text.slice(at + 1)}`;
+  }
+  return found;
+}
+
+/** Spark writes half of a character as a question mark. */
+function whole(text: string): string {
+  return text.replace(/\p{Cs}/gu, "?");
 }
 
 function captured(match: RegExpExecArray, group: number): string {
@@ -31,7 +47,7 @@ export function firstMatch(text: string, pattern: string): number {
 }
 
 export function extractAll(text: string, pattern: string, group: number): string[] {
-  return matches(text, pattern, [group]).map((match) => captured(match, group));
+  return matches(text, pattern, [group]).map((match) => whole(captured(match, group)));
 }
 
 export function replaceAll(text: string, pattern: string, replacement: string): string {
@@ -47,7 +63,7 @@ export function replaceAll(text: string, pattern: string, replacement: string): 
       pieces.map((piece) => (typeof piece === "number" ? captured(match, piece) : piece)).join("");
     end = match.index + match[0].length;
   }
-  return result + text.slice(end);
+  return whole(result + text.slice(end));
 }
 
 export function split(text: string, pattern: string, limit: number): string[] {
@@ -55,9 +71,11 @@ export function split(text: string, pattern: string, limit: number): string[] {
   let end = 0;
   for (const { index, 0: separator } of matches(text, pattern)) {
     if (parts.length === limit - 1) break;
-    if (separator === "" && (index === 0 || (pattern === "" && index === text.length))) continue;
+    if (separator === "" && index === 0) continue;
+    // The empty pattern is Spark's own case: it gives each whole character, and nothing after the last.
+    if (pattern === "" && (index === text.length || (text.codePointAt(index - 1) ?? 0) > 0xffff)) continue;
     parts.push(text.slice(end, index));
     end = index + separator.length;
   }
-  return [...parts, text.slice(end)];
+  return [...parts, text.slice(end)].map(whole);
 }

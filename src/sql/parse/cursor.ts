@@ -7,8 +7,8 @@ export const MAX_DEPTH = 200;
 /** A place among the tokens of one text, and what the parser has noticed so far. */
 export class Cursor {
   readonly tokens: readonly Token[];
-  /** Tables that no enclosing WITH defines. */
-  readonly freeTables: string[] = [];
+  /** Tables that no enclosing WITH defines, each with the positions of its name among the tokens. */
+  readonly freeTables: { name: string; from: number; to: number; aliased: boolean }[] = [];
   /** In lower case, the names that enclosing WITH clauses define. */
   readonly definedTables: string[] = [];
   index = 0;

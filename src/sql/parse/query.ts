@@ -197,14 +197,19 @@ function table(cursor: Cursor): Source {
   if (CLAUSE_WORDS.has(cursor.peek().key) && cursor.peek(1).kind === "word" && !CLAUSE_WORDS.has(cursor.peek(1).key)) {
     cursor.fail("a table");
   }
+  const from = cursor.index;
   let name = cursor.name();
   while (cursor.accept(".")) name += `.${cursor.name()}`;
   if (cursor.sees("(")) throw unsupported(`the table function ${name}`, "SQL reads only the tables it is given.");
   if (cursor.sees("version", "as", "of") || cursor.sees("timestamp", "as", "of")) {
     throw unsupported("AS OF", "Open the version that you want as a dataset.");
   }
-  if (!cursor.definedTables.includes(name.toLowerCase())) cursor.freeTables.push(name);
-  return { kind: "table", name, alias: tableAlias(cursor) };
+  const to = cursor.index;
+  const alias = tableAlias(cursor);
+  if (!cursor.definedTables.includes(name.toLowerCase())) {
+    cursor.freeTables.push({ name, from, to, aliased: alias !== undefined });
+  }
+  return { kind: "table", name, alias };
 }
 
 function tableAlias(cursor: Cursor): Alias | undefined {

@@ -31,7 +31,7 @@ const JAVASCRIPT: Dialect = {
 };
 
 const RE2: Dialect = {
-  anchors: { start: "^", end: "$", "last line": "$", boundary: "\\b", "no boundary": "\\B" },
+  anchors: { start: "^", end: "\\z", "last line": "\\z", boundary: "\\b", "no boundary": "\\B" },
   character: (hex) => `\\x{${hex}}`,
   group: () => "(",
 };

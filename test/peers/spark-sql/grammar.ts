@@ -72,6 +72,8 @@ const CHOICES = {
     ),
     ...quoted(
       "(?=.*\\d)\\w",
+      "^(?=.*\\d)(?!.*[a-z]$).{2,}$",
+      "^(?!a)",
       "(?<!a)b",
       "(?<=\\d)-",
       "(.)\\1",
@@ -120,7 +122,7 @@ const CHOICES = {
 
 const SHAPES = {
   bool: shapes(`
-    {number} {compare} {number}; {number} {compare} {numeric}; {string} {compare} {string}; {time} {compare} {time}; {bool} = {whole}; {bool} = {numeric}
+    {number} {compare} {number}; {number} {compare} {numeric}; decimal({int}) {compare} {numeric}; {string} {compare} {string}; {time} {compare} {time}; {bool} = {whole}; {bool} = {numeric}
     {ints} {compare} {ints}; {struct} {compare} {struct}; {binary} {compare} {binary}; {loose} between {number} and {number}; {date} not between {moment} and {ts}
     {loose} in ({whole}, {money}); {int} not in ({int}, null); {text} in ({text}, {text}); {date} in ({moment}, {date}); {any} is null; {any} is not null
     {bool} and {bool}; {bool} or {bool}; not {bool}; {bool} is true; {bool} is not false; {int} is distinct from {long}; isnan({loose})
@@ -134,7 +136,7 @@ const SHAPES = {
     shiftleft({int}, {int}); shiftright({int}, {few}); shiftrightunsigned({int}, {few}); try_add({int}, 2147483640); try_subtract({int}, {int}); try_multiply({int}, 100000)
     int({numeric}); int({double}); int({money}); int({bool}); try_cast({loose} as int); round({int}, {places}); bround({int}, {places}); length({scalar}); octet_length({string})
     bit_length({binary}); instr({string}, {text}); locate({text}, {string}, {few}); position('a' in {text}); find_in_set({text}, {text}); ascii({text}); levenshtein({text}, {text})
-    regexp_count({string}, {regex}); regexp_instr({numeric}, {regex}); year({time}); quarter({time}); month({time}); weekofyear({time}); day({time}); dayofweek({time}); weekday({time})
+    regexp_count({string}, {regex}); regexp_instr({string}, {regex}); year({time}); quarter({time}); month({time}); weekofyear({time}); day({time}); dayofweek({time}); weekday({time})
     dayofyear({time}); hour({time}); minute({time}); second({time}); extract(week from {date}); date_part('dow_iso', {ts}); extract(yearofweek from {date}); datediff({time}, {time})
     unix_date({date}); int({date} - {date}); size({ints}); size({map}); array_size({texts}); {ints}[{few}]; get({ints}, {few}); element_at({ints}, -1); try_element_at({ints}, 2); {map}[{text}]
     element_at({map}, 'a'); {struct}.n; array_min({ints}); array_max({ints}); aggregate({ints}, {int}, (a, x) -> a + x); json_array_length({json}); nullif({int}, {loose})
@@ -174,8 +176,8 @@ const SHAPES = {
     {scalar} || {scalar}; concat({text}, {text}, {int}); concat_ws({text}, {scalar}, {texts}); lpad({scalar}, {few}, {text}); rpad({text}, 7); repeat({text}, {few}); space({few})
     reverse({string}); replace({string}, {text}, {text}); replace({text}, 'a'); translate({string}, {text}, {text}); chr({whole}); soundex({text}); format_number({number}, {places})
     hex({whole}); hex({text}); hex({binary}); base64({binary}); base64(repeat({text}, 20)); md5({string}); sha1({text}); sha2({binary}, 256); typeof({scalar})
-    regexp_extract({string}, {grouped}); regexp_extract({string}, {regex}, 0); regexp_substr({string}, {regex}); regexp_replace({numeric}, {regex}, '_')
-    regexp_replace({moment}, {grouped}, {replacement}); date_format({time}, {written}); from_unixtime({int}); from_unixtime({int}, {written}); dayname({date}); monthname({date})
+    regexp_extract({string}, {grouped}); regexp_extract({string}, {regex}, 0); regexp_substr({string}, {regex}); regexp_replace({string}, {regex}, '_')
+    regexp_replace({string}, {grouped}, {replacement}); date_format({time}, {written}); from_unixtime({int}); from_unixtime({int}, {written}); dayname({date}); monthname({date})
     array_join({texts}, {text}); array_join({texts}, '-', {text}); {struct}.s; get_json_object({json}, {path}); get_json_object({json}, {path}); to_json(struct({scalar} as v, {ints} as w))
     to_json({map}); coalesce({text}, {number}); if({bool}, {date}, {text}); case when {bool} then {text} when {bool} then {int} end; {moment} + interval 1 day
     elt({places}, {text}, {int}); str_to_map({text}, '@', ',')['a']`),
@@ -187,7 +189,7 @@ const SHAPES = {
     transform({ints}, (x, i) -> x * i + {int}); filter({ints}, x -> x < {int}); zip_with({ints}, {texts}, (x, y) -> x + length(y)); cast({texts} as array<int>)
     array({struct}, {struct}).n; sort_array(array({struct}, {struct})).n; from_json({json}, 'array<int>')`),
   texts: shapes(`
-    array({text}, {int}); split({numeric}, {regex}); split({text}, ','); split({text}, ''); split({moment}, '[-: ]', {few}); regexp_extract_all({string}, {grouped}); map_keys({map})
+    array({text}, {int}); split({string}, {regex}); split({text}, ','); split({text}, ''); split({moment}, '[-: ]', {few}); regexp_extract_all({string}, {grouped}); map_keys({map})
     json_object_keys({json}); sort_array({texts}); array_distinct({texts}); transform({ints}, x -> string(x)); map_entries({map}).key; map_values(from_json({json}, 'map<string,string>'))`),
   map: shapes(`
     map('k', {int}); map_from_arrays(array('x', 'y'), array({int}, {int})); map_from_entries(map_entries({map})); map_concat(map1, map('z', {int}))

@@ -14,8 +14,13 @@ const rounding = chosen(({ node: { name, type, args } }) => {
   const isPlain = name === "round" && places >= 0;
   if (type.kind === "decimal") return `TRY_CAST(${isPlain ? "$0" : exact} AS ${duckdbType(type)})`;
   if (!isPlain || places > 18) return as(exact, type);
-  const quick = `CAST(CAST(CAST(${value} AS VARCHAR) AS DECIMAL(38,${places})) AS VARCHAR)`;
-  return as(`CASE WHEN $0 = 0 OR abs($0) BETWEEN 1e-3 AND 1e15 THEN ${quick} ELSE ${exact} END`, type);
+  const scaled = `(${value} * 1e${places})`;
+  // Away from a tie, binary arithmetic gives the same double, and far sooner.
+  const isClear = `abs(${scaled}) < 1e12 AND abs(abs(${scaled} - trunc(${scaled})) - 0.5) > 0.001`;
+  const binary = `coalesce(nullif(round(${scaled}), 0), 0) / 1e${places}`;
+  const throughText = `CAST(CAST(CAST(CAST(${value} AS VARCHAR) AS DECIMAL(38,${places})) AS VARCHAR) AS ${duckdbType(type)})`;
+  const slow = `CASE WHEN abs($0) BETWEEN 1e-3 AND 1e15 THEN ${throughText} ELSE ${as(exact, type)} END`;
+  return type.kind === "float" ? slow : `CASE WHEN ${isClear} THEN ${binary} ELSE ${slow} END`;
 });
 
 const toWhole = chosen(({ node: { name, type } }) =>

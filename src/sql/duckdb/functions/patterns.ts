@@ -4,28 +4,30 @@ import { constant } from "../../functions/signature.ts";
 import { parseRegex } from "../../regex/parse.ts";
 import { toRe2 } from "../../regex/print.ts";
 import { parseReplacement } from "../../regex/replacement.ts";
-import { canBeEmpty, certainGroups, type Regex, someNode } from "../../regex/tree.ts";
+import { canBeEmpty, certainGroups, type Regex, type RegexNode, someNode } from "../../regex/tree.ts";
 import { BOOLEAN, INTEGER } from "../../types.ts";
-import { as, chosen, type Form, type Forms, fill, host, hostList, type Site } from "../template.ts";
+import { as, chosen, type Forms, fill, host, hostList, type Site } from "../template.ts";
 import { quoteText } from "../text.ts";
 
 const RE2_LAST_GROUP = 9;
+
+/** A regex for RE2 can stand in a template, because its quotes and dollar signs are written as codes. */
+function guarded(except: string | undefined, exact: string, quick: string): string {
+  return except ? `CASE WHEN regexp_matches($0, '${except}') THEN ${exact} ELSE ${quick} END` : quick;
+}
 
 /** `native` gives the arguments that follow the text and the regex, or nothing if RE2 will not do for this call. */
 function matching(
   exact: string,
   name: string,
   native: (regex: Regex, third: ReturnType<typeof constant>) => string[] | undefined,
-): Form {
-  return ({ node, args }: Site) => {
+): (site: Site) => string {
+  return ({ node, args }) => {
     const pattern = constant(node.args[1]);
     const regex = typeof pattern === "string" ? parseRegex(pattern) : undefined;
     const [form, rest] = regex ? [toRe2(regex), native(regex, constant(node.args[2]))] : [];
     if (!form || !rest) return fill(exact, ...args);
-    const quick = (text: string) => `${name}(${[text, quoteText(form.pattern), ...rest].join(", ")})`;
-    if (!form.except) return quick(args[0] ?? "");
-    // None of these has a $ before a digit: the regex's characters are written as codes, and so are the replacement's.
-    return fill(`CASE WHEN regexp_matches($0, '${form.except}') THEN ${exact} ELSE ${quick("$0")} END`, ...args);
+    return fill(guarded(form.except, exact, `${name}(${["$0", `'${form.pattern}'`, ...rest].join(", ")})`), ...args);
   };
 }
 
@@ -40,6 +42,35 @@ function rewriting(regex: Regex, replacement: ReturnType<typeof constant>): stri
   return [quoteText(pieces.join("")).replaceAll("$", "' || chr(36) || '"), "'g'"];
 }
 
+const RLIKE_ON_HOST = as(host("rlike", "$0", "$1"), BOOLEAN);
+const rlike = matching(RLIKE_ON_HOST, "regexp_matches", () => []);
+
+/** `^(?=a)(?!b)c`, the usual way to demand several things of one text, is as many plain matches. */
+function byLookaheads({ node, args }: Site): string | undefined {
+  const pattern = constant(node.args[1]);
+  const regex = typeof pattern === "string" ? parseRegex(pattern) : undefined;
+  const [start, ...parts] = regex?.root.kind === "sequence" ? regex.root.parts : [];
+  if (!regex || start?.kind !== "anchor" || start.at !== "start" || parts[0]?.kind !== "look") return undefined;
+  const demands: { negated: boolean; parts: RegexNode[] }[] = [];
+  for (
+    let part: RegexNode = parts[0];
+    part.kind === "look" && !part.operator.startsWith("<");
+    part = parts[0] ?? start
+  ) {
+    demands.push({ negated: part.operator === "!", parts: [part.body] });
+    parts.shift();
+  }
+  const tests: string[] = [];
+  const exceptions = new Set<string>();
+  for (const demand of [...demands, { negated: false, parts }]) {
+    const form = toRe2({ ...regex, root: { kind: "sequence", parts: [start, ...demand.parts] } });
+    if (!form) return undefined;
+    tests.push(`${demand.negated ? "NOT " : ""}regexp_matches($0, '${form.pattern}')`);
+    if (form.except) exceptions.add(form.except);
+  }
+  return fill(guarded([...exceptions].join("|"), RLIKE_ON_HOST, `(${tests.join(" AND ")})`), ...args);
+}
+
 export const PATTERNS: Forms = {
   like: chosen(({ node }) => {
     const [pattern, escaper] = [constant(node.args[1]), String(constant(node.args[2]))];
@@ -48,7 +79,7 @@ export const PATTERNS: Forms = {
     if (!pattern.includes(escaper)) return "($0 LIKE $1)";
     return /[!#-$&-^]/.test(escaper) ? "($0 LIKE $1 ESCAPE $2)" : onHost;
   }),
-  rlike: matching(as(host("rlike", "$0", "$1"), BOOLEAN), "regexp_matches", () => []),
+  rlike: (site) => byLookaheads(site) ?? rlike(site),
   regexp_extract: matching(host("regexp_extract", "$0", "$1", "$2"), "regexp_extract", (_, group) => groupOf(group)),
   regexp_extract_all: matching(
     hostList("regexp_extract_all", "$0", "$1", "$2"),
