@@ -1,18 +1,16 @@
-import { createReadStream } from "node:fs";
 import { extname } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { LakegateError, messageOf } from "../errors.ts";
+import { LakegateError } from "../errors.ts";
 import { parseProperties } from "./properties.ts";
+import { parseTree, readText } from "./text.ts";
 import { isQueryKey } from "./validator-keys.ts";
 
-const MAX_BYTES = 2 ** 20;
 const MAX_DEPTH = 16;
 
 /** A file's keys and values, in order. Anything but JSON and YAML is read as Java properties. */
 export async function readSettingsFile(path: string): Promise<[string, string][]> {
-  const text = await readText(path);
+  const text = await readText(path, "settings");
   const entries = /^\.(json|ya?ml)$/i.test(extname(path))
-    ? await parseTree(text, path)
+    ? entriesOf(await parseTree(text, path), path)
     : await parseProperties(text, path);
   if (entries.length === 0) throw new LakegateError("invalid", `${path} holds no settings.`);
   assertNoLostValidators(entries, path);
@@ -33,39 +31,7 @@ export function assertNoLostValidators(entries: readonly (readonly [string, stri
   }
 }
 
-async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((cause: NodeJS.ErrnoException) => {
-    throw cause.code === "ENOENT"
-      ? new LakegateError("not-found", `There is no settings file at ${path}.`, { cause })
-      : new LakegateError("invalid", `Cannot read the settings file ${path}: ${messageOf(cause)}`, { cause });
-  });
-  if (bytes.length > MAX_BYTES) throw new LakegateError("invalid", `${path} is over the 1 MiB limit for settings.`);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new LakegateError("invalid", `${path} is not UTF-8 text. Save it as UTF-8.`, { cause });
-  }
-}
-
-/** JSON is YAML. The failsafe schema keeps every scalar as it was written, so `0123` keeps its zero. */
-async function parseTree(text: string, path: string): Promise<[string, string][]> {
-  const { parseDocument } = await import("yaml");
-  const document = parseDocument(text, { schema: "failsafe", customTags: ["null"], merge: true });
-  const [problem] = [...document.errors, ...document.warnings];
-  if (problem) {
-    // The parser's own message quotes the line, which may hold a secret.
-    const cause = problem.code.toLowerCase().replaceAll("_", " ");
-    throw new LakegateError(
-      "invalid",
-      `${path}, line ${problem.linePos?.[0].line}: not valid JSON or YAML (${cause}).`,
-    );
-  }
-  let tree: unknown;
-  try {
-    tree = document.toJS();
-  } catch {
-    throw new LakegateError("invalid", `${path} has a YAML alias that is undefined or used too often.`);
-  }
+function entriesOf(tree: unknown, path: string): [string, string][] {
   if (typeof tree !== "object" || Array.isArray(tree)) {
     throw new LakegateError("invalid", `${path} must hold one object, whose keys are settings.`);
   }

@@ -1,33 +1,40 @@
-/** Turns Hudi's settings and plugin modules into a table's options. */
+/** Turns Hudi's settings, rule files and plugin modules into a table's options. */
 
+import { assertKnownOptions } from "../../validators/rules/options.ts";
+import type { RuleSelection } from "../../validators/rules/selection.ts";
 import type { TableOptions } from "../table/options.ts";
 import { readSettingsFile } from "./file.ts";
 import { loadPlugins } from "./plugins.ts";
-import { Settings } from "./settings.ts";
+import { loadRules, type RuleSource, SELECTION_OPTIONS } from "./rules.ts";
+import { emitNotice, Settings } from "./settings.ts";
 import { tableOptions } from "./table-keys.ts";
 import { reviewUnreadKeys } from "./unread-keys.ts";
 import { validatorOptions } from "./validator-keys.ts";
 
-export interface SettingsSources {
+export interface SettingsSources extends RuleSelection {
   /** A `.properties`, `.json` or `.yaml` file. */
   readonly config?: string | undefined;
   /** These win over the file's. */
   readonly settings?: Readonly<Record<string, string | number | boolean>> | undefined;
   /** Files or npm packages that export validators. Loading one runs its code. */
   readonly plugins?: readonly string[] | undefined;
-  /** Told of settings that are ignored or work differently here. The default is `process.emitWarning`. */
-  readonly onNotice?: ((message: string) => void) | undefined;
+  /** Spark Expectations' rules or DLT's constraints, as `loadRules` takes them. */
+  readonly rules?: RuleSource | undefined;
 }
 
 /** Options for `Table.create`, `open` or `openOrCreate`. Every fault in the settings is found here, before any write. */
 export async function resolveOptions(sources: SettingsSources = {}): Promise<TableOptions> {
-  const { config, plugins = [], onNotice = (message) => process.emitWarning(message, "LakegateNotice") } = sources;
+  assertKnownOptions(sources, ["config", "settings", "plugins", "rules", ...SELECTION_OPTIONS]);
+  const { config, settings: given = {}, plugins = [], rules, onNotice = emitNotice, ...selection } = sources;
   const fromFile = config === undefined ? [] : await readSettingsFile(config);
-  const settings = new Settings([...fromFile, ...Object.entries(sources.settings ?? {})], onNotice);
+  const settings = new Settings([...fromFile, ...Object.entries(given)], onNotice);
 
   const table = tableOptions(settings);
   const resolveValidators = validatorOptions(settings);
   // A misspelt key explains a missing one, so it is reported first.
   reviewUnreadKeys(settings, plugins.length > 0);
-  return { ...table, ...resolveValidators(await loadPlugins(plugins)), settings: settings.toObject() };
+  const { validators = [], available } = resolveValidators(await loadPlugins(plugins));
+  const checks =
+    rules === undefined ? [] : await loadRules(rules, { ...selection, table: selection.table ?? table.name, onNotice });
+  return { ...table, validators: [...validators, ...checks], available, settings: settings.toObject() };
 }

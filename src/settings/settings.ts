@@ -82,6 +82,10 @@ export class Settings {
   }
 }
 
+export function emitNotice(message: string): void {
+  process.emitWarning(message, "LakegateNotice");
+}
+
 export function splitList(text: string): string[] {
   return text
     .split(",")

@@ -1,0 +1,41 @@
+/** Small files that people write. */
+
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { LakegateError, messageOf } from "../errors.ts";
+
+const MAX_BYTES = 2 ** 20;
+
+export async function readText(path: string, holding: "settings" | "rules"): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((cause: NodeJS.ErrnoException) => {
+    throw cause.code === "ENOENT"
+      ? new LakegateError("not-found", `There is no ${holding} file at ${path}.`, { cause })
+      : new LakegateError("invalid", `Cannot read the ${holding} file ${path}: ${messageOf(cause)}`, { cause });
+  });
+  if (bytes.length > MAX_BYTES) throw new LakegateError("invalid", `${path} is over the 1 MiB limit for ${holding}.`);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new LakegateError("invalid", `${path} is not UTF-8 text. Save it as UTF-8.`, { cause });
+  }
+}
+
+/** JSON is YAML. The failsafe schema keeps every scalar as it was written, so `0123` keeps its zero. */
+export async function parseTree(text: string, path: string): Promise<unknown> {
+  const { parseDocument } = await import("yaml");
+  const document = parseDocument(text, { schema: "failsafe", customTags: ["null"], merge: true });
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) {
+    // The parser's own message quotes the line, which may hold a secret.
+    const cause = problem.code.toLowerCase().replaceAll("_", " ");
+    throw new LakegateError(
+      "invalid",
+      `${path}, line ${problem.linePos?.[0].line}: not valid JSON or YAML (${cause}).`,
+    );
+  }
+  try {
+    return document.toJS();
+  } catch {
+    throw new LakegateError("invalid", `${path} has a YAML alias that is undefined or used too often.`);
+  }
+}
