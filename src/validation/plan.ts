@@ -1,16 +1,24 @@
 /** Decides, once for each contract and schema, how each check will be answered. */
 
-import { createHash } from "node:crypto";
 import { LakegateError } from "../errors.ts";
-import type { Check, CodeCheck, QueryCheck, RowCheck, Schema } from "../plugin/index.ts";
-import { isNested } from "../schema/types.ts";
-import { assertExpression, compileQuery, countedRows, TABLE_NAME, type TypedQuery } from "../sql/index.ts";
+import {
+  type Check,
+  type CodeCheck,
+  type QueryCheck,
+  type RowCheck,
+  type Schema,
+  WRITE_VIEW,
+} from "../plugin/index.ts";
+import { field, findField, isNested } from "../schema/types.ts";
+import { assertExpression, checkSyntax, compileQuery, countedRows, TABLE_NAME, type TypedQuery } from "../sql/index.ts";
+import { type Decomposition, decompose } from "./metrics/decompose.ts";
+import { columnsIn } from "./metrics/measure.ts";
+import { assumingUnique } from "./metrics/uniqueness.ts";
 
 export interface Plan {
   /** Every check's name, in the order of the report. */
   readonly names: readonly string[];
   readonly rows: readonly RowCheck[];
-  readonly counts: readonly CountCheck[];
   readonly queries: readonly PlannedQuery[];
   readonly code: readonly CodeCheck[];
   /** The columns whose values in removed rows the checks need, and that an index can carry. */
@@ -21,45 +29,55 @@ export interface Plan {
   readonly broken: readonly { readonly name: string; readonly error: LakegateError }[];
 }
 
-/** A count of the table's rows that match a predicate, which a write can only change through the rows it touches. */
-export interface CountCheck {
-  readonly name: string;
-  readonly predicate: string;
-  readonly expected: string;
-  readonly fingerprint: string;
-  readonly columns: ReadonlySet<string>;
-}
-
 export interface PlannedQuery extends QueryCheck {
   readonly query: TypedQuery;
+  /** Its aggregates apart from the rest, if it reads the table only through aggregates. */
+  readonly decomposed: Decomposition | undefined;
+  /** A cheaper way to the same answer, for as long as these columns have no repeated values. */
+  readonly whileUnique: (Decomposition & { readonly unique: Plan["unique"] }) | undefined;
   /** For a count, the query that lists the counted rows. */
   readonly countedRows: string | undefined;
 }
 
-export function planChecks(checks: readonly Check[], schema: Schema): Plan {
+export const WRITE_VIEW_SCHEMA: Schema = ["rows_before", "rows_after", "inserted", "updated", "deleted"].map((name) =>
+  field(name, "long"),
+);
+
+export const MOST_CHECKS = 10_000;
+/** An index that carried more would be a second copy of the table. */
+const MOST_CARRIED = 16;
+
+type Views = Readonly<Record<string, Schema>>;
+
+/** Without `views`, checks that read other tables are left out: whether they fit cannot be told yet. */
+export function planChecks(checks: readonly Check[], schema: Schema, views?: Views): Plan {
+  if (checks.length > MOST_CHECKS) {
+    throw new LakegateError(
+      "invalid",
+      `There are ${checks.length} checks, and the limit is ${MOST_CHECKS}. Combine some.`,
+    );
+  }
+  const visible = { ...views, [WRITE_VIEW]: WRITE_VIEW_SCHEMA, [TABLE_NAME]: schema };
   const rows: RowCheck[] = [];
-  const counts: CountCheck[] = [];
   const queries: PlannedQuery[] = [];
   const code: CodeCheck[] = [];
   const broken: Plan["broken"][number][] = [];
   for (const check of checks) {
     try {
       if (check.kind === "code") code.push(check);
-      else if (check.kind === "row") rows.push(planRowCheck(check, schema));
-      else {
-        const planned = planQuery(check, schema);
-        if ("fingerprint" in planned) counts.push(planned);
-        else queries.push(planned);
-      }
+      else if (!views && viewsNamedBy(check).length > 0) continue;
+      else if (check.kind === "row") rows.push(planRowCheck(check, { ...views, [TABLE_NAME]: schema }));
+      else queries.push(planQuery(check, schema, visible));
     } catch (error) {
       if (!(error instanceof LakegateError)) throw error;
       broken.push({ name: check.name, error });
     }
   }
-  // While a count is zero, no removed row was part of it.
-  const needed = new Set(counts.flatMap(({ expected, columns }) => (Number(expected) === 0 ? [] : [...columns])));
-  const carried = schema.filter(({ name, type }) => needed.has(name) && !isNested(type)).map(({ name }) => name);
-  return { names: checks.map(({ name }) => name), rows, counts, queries, code, carried, unique: [], broken };
+  const unique = new Map(
+    queries.flatMap(({ whileUnique }) => whileUnique?.unique ?? []).map((set) => [set.join("\0"), set]),
+  );
+  const names = checks.map(({ name }) => name);
+  return { names, rows, queries, code, carried: carriedFor(queries, schema), unique: [...unique.values()], broken };
 }
 
 /** For when a mistake can be refused outright, before there is a write to reject. */
@@ -67,31 +85,69 @@ export function assertRunnable({ broken: [first] }: Plan): void {
   if (first) throw new LakegateError(first.error.kind, `The check "${first.name}" cannot run: ${first.error.message}`);
 }
 
-function planRowCheck(check: RowCheck, schema: Schema): RowCheck {
-  const predicate = assertExpression(check.predicate);
-  const [verdict] = compileQuery(`select (${predicate}) from ${TABLE_NAME}`, { [TABLE_NAME]: schema }).schema;
-  if (verdict?.type.kind !== "boolean") {
-    throw new LakegateError("invalid", "It is not true or false for a row. Write a condition, such as `age > 0`.");
-  }
-  return { ...check, predicate };
+/** The name of a check that uses the metric stored under this key. */
+export function checkBehind({ queries }: Plan, key: string): string | undefined {
+  return queries.find(({ decomposed, whileUnique }) =>
+    [decomposed, whileUnique].some((parts) => parts?.measures.some((measure) => measure.key === key)),
+  )?.name;
 }
 
-function planQuery(check: QueryCheck, schema: Schema): CountCheck | PlannedQuery {
-  const query = compileQuery(check.sql, { [TABLE_NAME]: schema });
-  const read = query.reads.get(TABLE_NAME);
-  if (!read) {
+/** The other tables that a check reads, which its writer must give it. */
+export function viewsNamedBy(check: Check): string[] {
+  if (check.kind === "code") return [];
+  const queries =
+    check.kind === "row"
+      ? [check.predicate, check.among].flatMap((predicate) =>
+          predicate ? `select (${assertExpression(predicate)})` : [],
+        )
+      : [check.sql, ...(check.offenders ? [check.offenders] : []), ...Object.values(check.outputs ?? {})];
+  const tables = queries.flatMap((sql) => checkSyntax(sql).tables);
+  return [...new Set(tables)].filter((name) => name !== TABLE_NAME && name.toLowerCase() !== WRITE_VIEW);
+}
+
+function planRowCheck(check: RowCheck, views: Views): RowCheck {
+  const condition = (text: string): string => {
+    const predicate = assertExpression(text);
+    if (compileQuery(`select (${predicate}) from ${TABLE_NAME}`, views).schema[0]?.type.kind === "boolean")
+      return predicate;
+    throw new LakegateError("invalid", "It is not true or false for a row. Write a condition, such as `age > 0`.");
+  };
+  return { ...check, predicate: condition(check.predicate), ...(check.among && { among: condition(check.among) }) };
+}
+
+function planQuery(check: QueryCheck, schema: Schema, views: Views): PlannedQuery {
+  const query = compileQuery(check.sql, views);
+  if (check.expect.kind === "verdict") {
+    if (findField(query.schema, "passed")?.type.kind !== "boolean") {
+      throw new LakegateError("invalid", "It is not true or false. Write a condition, such as `count(*) > 0`.");
+    }
+  } else if (!query.reads.has(TABLE_NAME)) {
     throw new LakegateError("invalid", `It does not read the table. Select from ${TABLE_NAME}.`);
   }
-  const counted = countedRows(check.sql);
-  if (check.expect.kind === "value") {
-    if (query.schema.length !== 1) {
-      throw new LakegateError("invalid", `It selects ${query.schema.length} columns. Select exactly one.`);
-    }
-    if (counted?.predicate !== undefined && query.deterministic && check.scope === "table") {
-      const { predicate } = counted;
-      const fingerprint = createHash("sha256").update(`count:${predicate}`).digest("base64url").slice(0, 22);
-      return { name: check.name, predicate, expected: check.expect.value, fingerprint, columns: read.columns };
-    }
+  if (check.expect.kind === "value" && query.schema.length !== 1) {
+    throw new LakegateError("invalid", `It selects ${query.schema.length} columns. Select exactly one.`);
   }
-  return { ...check, query, countedRows: counted?.rows };
+  for (const sql of [check.offenders, ...Object.values(check.outputs ?? {})]) if (sql) compileQuery(sql, views);
+
+  const assumed = check.scope === "table" ? assumingUnique(query, schema) : undefined;
+  const simpler = assumed && decompose(assumed.query, schema);
+  return {
+    ...check,
+    query,
+    decomposed: decompose(query, schema),
+    whileUnique: simpler && { ...simpler, unique: assumed.unique },
+    countedRows: countedRows(check.sql)?.rows,
+  };
+}
+
+function carriedFor(queries: readonly PlannedQuery[], schema: Schema): string[] {
+  const needed = queries.flatMap(({ scope, expect, countedRows: counted, decomposed, whileUnique }) => {
+    const { measures = [] } = whileUnique ?? decomposed ?? {};
+    // While a count is zero, no removed row was part of it.
+    const staysZero = counted && measures.length === 1 && expect.kind === "value" && Number(expect.value) === 0;
+    const kept = scope === "table" && !(staysZero && measures[0]?.groups.length === 0) ? measures : [];
+    return kept.flatMap(({ kind, groups, value }) => (kind === "opaque" ? [] : columnsIn([...groups, value])));
+  });
+  const names = schema.filter(({ name, type }) => needed.includes(name) && !isNested(type)).map(({ name }) => name);
+  return names.slice(0, MOST_CARRIED);
 }

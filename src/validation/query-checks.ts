@@ -1,126 +1,115 @@
-/** Checks that are answered by running their query. */
+/** Judging a query's answer. */
 
-import { readIntegerColumns, readJsonRows } from "../engine/duckdb/rows.ts";
-import { query, type Relation } from "../engine/relation.ts";
+import { readJsonRows } from "../engine/duckdb/rows.ts";
+import { query } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
-import type { CheckResult, Field, JsonValue } from "../plugin/index.ts";
-import { isNumeric } from "../schema/types.ts";
-import { TABLE_NAME } from "../sql/index.ts";
+import type { CheckResult, Field, JsonRow, JsonValue } from "../plugin/index.ts";
+import { findField } from "../schema/types.ts";
+import type { Answers } from "./answers.ts";
+import { compareSides, type Memory } from "./comparisons.ts";
 import { isChecksFault } from "./count-matches.ts";
+import { loggable, reportable } from "./disclosure.ts";
 import { compareWithText } from "./expected.ts";
-import type { PlannedQuery } from "./plan.ts";
-import { couldNotRun, countOf, resultOf } from "./results.ts";
-import { MASK, readsSensitive, sampleOf, shorten } from "./samples.ts";
-import type { BeforeAndAfter, Judging, Rows, Transition } from "./subject.ts";
-
-type Findings = Partial<CheckResult>;
+import type { Answer } from "./metrics/answer.ts";
+import { couldNotRun, type Findings, resultOf } from "./results.ts";
+import { sampleOf } from "./samples.ts";
+import type { Judging, Rows, Transition } from "./subject.ts";
 
 export async function runQueryCheck(
   judging: Judging,
-  check: PlannedQuery,
+  answers: Answers,
   transition: Transition,
+  memory: Memory,
 ): Promise<CheckResult> {
-  const evaluation = check.scope === "batch" ? "batch" : "scan";
-  const sides = inScope(check, transition);
+  const { check, evaluation, sides } = answers;
+  const { name, expect, action } = check;
   try {
-    const findings =
-      check.expect.kind === "value"
-        ? await compareValue(judging, check, check.expect.value, sides)
-        : await compareSides(judging, check, sides);
-    return resultOf(check.name, { ...findings, evaluation });
+    let findings: Findings;
+    if (expect.kind === "value") findings = await compareValue(judging, answers, expect.value, transition.written);
+    else if (expect.kind === "verdict") findings = await readVerdict(judging, answers, expect.expected);
+    else findings = await compareSides(judging, answers, memory);
+
+    const failed = findings.message !== undefined;
+    const outputs: [string, JsonRow[]][] = [];
+    for (const [alias, sql] of Object.entries(check.outputs ?? {})) {
+      outputs.push([alias, await sampleOf(judging, answers.on(sql, sides.after))]);
+    }
+    return resultOf(name, {
+      ...findings,
+      evaluation,
+      ...(action && { action }),
+      ...(failed && action === "warn" && { status: "warned" }),
+      ...(failed && check.offenders && { sample: await sampleOf(judging, answers.on(check.offenders, sides.after)) }),
+      ...(check.outputs && { outputs: Object.fromEntries(outputs) }),
+    });
   } catch (error) {
     if (!isChecksFault(error)) throw error;
-    return couldNotRun(check.name, evaluation, error);
+    return couldNotRun(name, evaluation, error);
   }
 }
 
-function inScope({ scope }: PlannedQuery, transition: Transition): BeforeAndAfter {
-  if (scope === "batch") return { before: transition.removed, after: transition.written };
-  return scope === "partitions" ? transition.inAffectedPartitions() : transition;
+async function onlyRow({ session }: Judging, { relation, rows: known }: Answer): Promise<JsonRow> {
+  const rows = known ?? (await readJsonRows(session, query("select * from answer limit 2", { answer: relation })));
+  if (rows.length === 1) return rows[0] as JsonRow;
+  throw new LakegateError(
+    "invalid",
+    `It gave ${rows.length === 0 ? "no row" : "more than one row"}. It must give exactly one.`,
+  );
 }
 
-function on(sql: string, rows: Rows): Relation {
-  return query(sql, { [TABLE_NAME]: rows.relation });
-}
-
-async function firstTwoRows({ session }: Judging, answer: Relation): Promise<JsonValue[]> {
-  const rows = await readJsonRows(session, query("select * from answer limit 2", { answer }));
-  return rows.map((row) => Object.values(row)[0] ?? null);
-}
-
-async function compareValue(
-  judging: Judging,
-  check: PlannedQuery,
-  text: string,
-  { before, after }: BeforeAndAfter,
-): Promise<Findings> {
-  const { type } = check.query.schema[0] as Field;
-  const values = await firstTwoRows(judging, on(check.sql, after));
-  if (values.length !== 1) {
-    const got = values.length === 0 ? "no row" : "more than one row";
-    throw new LakegateError("invalid", `It gave ${got}. A single-result query must give exactly one.`);
-  }
-  const value = values[0] as JsonValue;
+async function compareValue(judging: Judging, answers: Answers, text: string, written: Rows): Promise<Findings> {
+  const { check, sides, on } = answers;
+  const { name: column, type } = check.query.schema[0] as Field;
+  const valueIn = async (answer: Answer): Promise<JsonValue> => (await onlyRow(judging, answer))[column] ?? null;
+  const value = await valueIn(answers.after());
   const { expected, agrees } = await compareWithText(judging.session, value, type, text);
-  const actual = reportable(judging, check, value);
-  const failedRows = expected === 0 && check.countedRows !== undefined ? Number(value) : null;
+  const actual = reportable(judging, check.query, value);
+  // Only a count that should be zero is a count of bad rows.
+  const counted = expected === 0 ? check.countedRows : undefined;
+  const failedRows = counted ? Number(value) : null;
   if (agrees) return { expected, actual, failedRows };
 
-  let message = `expected ${expected}, got ${loggable(check, actual)}`;
-  if (check.scope !== "batch" && before !== after && before.count !== 0) {
-    const [earlier] = await firstTwoRows(judging, on(check.sql, before)).catch(() => []);
-    if (earlier === value) message += " (as before this write: the cause is in stored rows that it did not touch)";
+  const message = `expected ${expected}, got ${loggable(actual, type)}`;
+  const hasUntouchedRows =
+    ["table", "partitions"].includes(check.scope) && sides.before !== sides.after && sides.before.count !== 0;
+  if (!counted || !countsRowByRow(answers)) {
+    const earlier = hasUntouchedRows
+      ? await answers
+          .before()
+          .then(valueIn)
+          .catch(() => undefined)
+      : undefined;
+    const cause = earlier === value ? " (as before this write: the cause is in stored rows that it did not touch)" : "";
+    const sample = counted ? await sampleOf(judging, on(counted, sides.after)) : [];
+    return { expected, actual, failedRows, sample, message: message + cause };
   }
-  const counted = failedRows ? check.countedRows : undefined;
-  const sample = counted ? await sampleOf(judging, on(counted, after), readsSensitive(judging, counted)) : [];
-  return { expected, actual, failedRows, sample, message };
+  const added = hasUntouchedRows ? Number(await valueIn({ relation: on(check.sql, written) })) : 0;
+  const untouched = hasUntouchedRows ? Number(value) - added : 0;
+  const cause = untouched > 0 ? ` (${added > 0 ? untouched : "all"} in stored rows that this write did not touch)` : "";
+  const sample = await sampleOf(judging, on(counted, added > 0 ? written : sides.after));
+  return { expected, actual, failedRows, sample, message: message + cause };
 }
 
-async function compareSides(judging: Judging, check: PlannedQuery, sides: BeforeAndAfter): Promise<Findings> {
-  const { session } = judging;
-  const [before, after] = await Promise.all([
-    session.hold(on(check.sql, sides.before)),
-    session.hold(on(check.sql, sides.after)),
-  ]);
-  const onlyAfter = query("select * from later except all select * from earlier", { earlier: before, later: after });
-  const [counts] = await readIntegerColumns(session, query("select count(*) from gained", { gained: onlyAfter }));
-  const gained = counts?.[0] as number;
-  const lost = before.rowCount - (after.rowCount - gained);
-
-  const single = check.query.schema.length === 1 && before.rowCount === 1 && after.rowCount === 1;
-  const show = async (side: typeof before): Promise<JsonValue> =>
-    single ? reportable(judging, check, (await firstTwoRows(judging, side))[0] ?? null) : countOf(side.rowCount, "row");
-  const [was, actual] = await Promise.all([show(before), show(after)]);
-  const differs = gained + lost > 0;
-
-  if (check.expect.kind === "changed") {
-    const got = single ? loggable(check, actual) : `the same ${actual}`;
-    const message = `expected the result to change, got ${got} before and after`;
-    return { expected: `not ${was}`, actual, ...(!differs && { message }) };
-  }
-  if (!differs) return { expected: was, actual };
-  const onlyBefore = query("select * from earlier except all select * from later", { earlier: before, later: after });
-  const message = single
-    ? `expected ${loggable(check, was)}, as before the write, got ${loggable(check, actual)}`
-    : `expected the same ${was} as before the write, got ${actual}: ${gained} new and ${lost} gone`;
-  const sample = await sampleOf(judging, gained > 0 ? onlyAfter : onlyBefore, readsSensitive(judging, check.sql));
-  return { expected: was, actual, sample, message };
+/** Whether each row adds to the count, or not, whatever the other rows are. */
+function countsRowByRow({ check: { decomposed } }: Answers): boolean {
+  return (
+    decomposed?.measures.length === 1 &&
+    decomposed.measures[0]?.groups.length === 0 &&
+    decomposed.measures[0].kind === "count"
+  );
 }
 
-/** An answer such as `max(ssn)` is a row's value. A whole number drawn from text, such as a count, is not. */
-function reportable(judging: Judging, check: PlannedQuery, value: JsonValue): JsonValue {
-  const read = check.query.reads.get(TABLE_NAME)?.columns;
-  const sources = judging.sensitive.filter(({ name }) => read?.has(name));
-  const isTally =
-    check.countedRows !== undefined ||
-    (check.query.schema[0]?.type.kind === "long" &&
-      sources.every(({ type }) => type.kind === "string") &&
-      !/\b(cast|bigint|long)\b|::/i.test(check.sql));
-  return sources.length > 0 && !isTally ? MASK : shorten(value);
-}
-
-/** Messages end up in logs, so they quote figures but not text or dates. */
-function loggable(check: PlannedQuery, value: JsonValue): string {
-  const { type } = check.query.schema[0] as Field;
-  return value === null || isNumeric(type) || type.kind === "boolean" ? String(value) : "a value shown in the report";
+async function readVerdict(judging: Judging, answers: Answers, wanted: string | undefined): Promise<Findings> {
+  const { query: typed } = answers.check;
+  const row = await onlyRow(judging, answers.after());
+  const [passed, actual, expected, failedRows] = ["passed", "actual", "expected", "failed_rows"].map((name) => {
+    const column = findField(typed.schema, name);
+    return column && { type: column.type, value: row[column.name] ?? null };
+  });
+  const seen = actual ? reportable(judging, typed, actual.value) : (passed?.value ?? null);
+  const bound = expected ? reportable(judging, typed, expected.value) : (wanted ?? true);
+  const findings = { expected: bound, actual: seen, failedRows: failedRows ? Number(failedRows.value ?? 0) : null };
+  if (passed?.value === true) return findings;
+  const wish = wanted ?? (expected ? loggable(bound, expected.type) : "true");
+  return { ...findings, message: `expected ${wish}, got ${actual ? loggable(seen, actual.type) : seen}` };
 }

@@ -1,10 +1,10 @@
 import { messageOf } from "../errors.ts";
 import type { CheckResult } from "../plugin/index.ts";
 
-type Findings = Partial<CheckResult> & Pick<CheckResult, "evaluation">;
+export type Findings = Partial<CheckResult>;
 
 /** A result with a message has failed, unless it says otherwise. */
-export function resultOf(name: string, findings: Findings): CheckResult {
+export function resultOf(name: string, findings: Findings & Pick<CheckResult, "evaluation">): CheckResult {
   const status = findings.message === undefined ? "passed" : "failed";
   return { name, status, expected: null, actual: null, failedRows: null, sample: [], ...findings };
 }

@@ -3,7 +3,7 @@ import { query, type Relation } from "../engine/relation.ts";
 import type { JsonRow, JsonValue } from "../plugin/index.ts";
 import { backquote } from "../schema/ddl.ts";
 import { findField } from "../schema/types.ts";
-import { compileQuery, TABLE_NAME } from "../sql/index.ts";
+import { TABLE_NAME, type TypedQuery } from "../sql/index.ts";
 import { isChecksFault } from "./count-matches.ts";
 import type { Judging } from "./subject.ts";
 
@@ -12,9 +12,14 @@ export const MASK = "***";
 const SAMPLE_ROWS = 10;
 const LONGEST_TEXT = 1000;
 
-/** The first few rows of a relation that came from the table, fit to be stored and shown. */
-export async function sampleOf(judging: Judging, rows: Relation, fromSensitive: boolean): Promise<JsonRow[]> {
-  const { session, schema, sensitive } = judging;
+/** The first few rows of a relation, fit to be stored and shown. `origin` is the query that took them from the table. */
+export async function sampleOf(
+  { session, schema, sensitive }: Judging,
+  rows: Relation,
+  origin: TypedQuery | undefined = rows.kind === "query" ? rows.query : undefined,
+): Promise<JsonRow[]> {
+  const read = origin?.reads.get(TABLE_NAME)?.columns;
+  const fromSensitive = sensitive.some(({ name }) => read?.has(name) ?? true);
   // A column that the query made up may be computed from a sensitive one.
   const isMasked = (name: string): boolean =>
     fromSensitive && (findField(sensitive, name) !== undefined || findField(schema, name) === undefined);
@@ -35,12 +40,7 @@ export function sampleWhere(judging: Judging, rows: Relation, predicate: string)
   const columns = judging.schema.map(({ name }) => backquote(name)).join(", ");
   const flagged = `select ${columns}, (${predicate}) as __lakegate_sampled from ${TABLE_NAME}`;
   const sql = `select ${columns} from (${flagged}) flagged where __lakegate_sampled`;
-  return sampleOf(judging, query(sql, { [TABLE_NAME]: rows }), true);
-}
-
-export function readsSensitive({ schema, sensitive }: Judging, sql: string): boolean {
-  const read = compileQuery(sql, { [TABLE_NAME]: schema }).reads.get(TABLE_NAME)?.columns;
-  return sensitive.some(({ name }) => read?.has(name));
+  return sampleOf(judging, query(sql, { [TABLE_NAME]: rows }));
 }
 
 export function shorten(value: JsonValue): JsonValue {

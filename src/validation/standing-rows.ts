@@ -2,7 +2,7 @@
 
 import { query } from "../engine/relation.ts";
 import type { Check, CheckResult } from "../plugin/index.ts";
-import type { Metrics } from "./count-checks.ts";
+import type { Metrics } from "./metrics/measure-table.ts";
 import type { Plan } from "./plan.ts";
 import { runRowChecks } from "./row-checks.ts";
 import type { Judging, Rows, Transition } from "./subject.ts";
@@ -10,7 +10,8 @@ import { inPlanOrder, runTableChecks } from "./table-checks.ts";
 
 /** False for a check that has a meaning only for a batch or a change. */
 export function judgesState(check: Check): boolean {
-  return check.kind !== "query" || (check.expect.kind === "value" && check.scope !== "batch");
+  if (check.kind !== "query") return true;
+  return ["value", "verdict"].includes(check.expect.kind) && ["table", "partitions"].includes(check.scope);
 }
 
 /** Row checks judge every row. The rest see a write that changes nothing. */

@@ -1,6 +1,7 @@
-import type { CheckResult, PreCommitValidator } from "../plugin/index.ts";
+import type { CheckResult, JsonValue, PreCommitValidator } from "../plugin/index.ts";
+import { answerQueries } from "./answers.ts";
 import { runCodeCheck } from "./code-checks.ts";
-import { type Metrics, runCountChecks } from "./count-checks.ts";
+import type { Metrics } from "./metrics/measure-table.ts";
 import type { Plan } from "./plan.ts";
 import { runQueryCheck } from "./query-checks.ts";
 import { couldNotRun } from "./results.ts";
@@ -13,8 +14,11 @@ export async function runTableChecks(
   transition: Transition,
   stored: Metrics,
 ): Promise<{ results: CheckResult[]; metrics: Metrics }> {
-  const { results, metrics } = await runCountChecks(judging, plan.counts, transition, stored);
-  for (const check of plan.queries) results.push(await runQueryCheck(judging, check, transition));
+  const { answers, metrics: measured } = await answerQueries(judging, plan.queries, transition, stored);
+  const metrics = { ...measured };
+  const memory = { stored, remember: (key: string, value: JsonValue) => Object.assign(metrics, { [key]: value }) };
+  const results: CheckResult[] = [];
+  for (const answer of answers) results.push(await runQueryCheck(judging, answer, transition, memory));
   for (const { name } of plan.code) {
     results.push(await runCodeCheck(judging, judging.code.get(name) as PreCommitValidator, transition));
   }
