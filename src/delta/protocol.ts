@@ -90,11 +90,11 @@ export function assertMaintainable({ protocol }: TableShape): void {
   );
 }
 
-/** The table's CHECK constraints, column invariants and generation expressions. NOT NULL is in the schema. */
+/** The table's CHECK constraints, invariants, generation expressions and limits of length. NOT NULL is in the schema. */
 export function constraintsOf({ metadata, schema }: TableShape): Constraint[] {
   const checks = Object.entries(metadata.configuration)
     .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
-    .map(([key, predicate]) => ({ name: key.slice(CONSTRAINT_PREFIX.length), predicate }));
+    .map(([key, predicate]) => ({ name: `CHECK constraint ${key.slice(CONSTRAINT_PREFIX.length)}`, predicate }));
   const invariants = allFields(schema)
     .filter(({ field }) => field.metadata?.[INVARIANT] !== undefined)
     .map(({ field, path }) => ({
@@ -107,7 +107,18 @@ export function constraintsOf({ metadata, schema }: TableShape): Constraint[] {
       ? { name: `generated column ${column.name}`, predicate: `${backquote(column.name)} <=> ${value}` }
       : [];
   });
-  return [...checks, ...invariants, ...generated];
+  return [...checks, ...invariants, ...generated, ...schema.flatMap((column) => lengthLimits(column, []))];
+}
+
+/** Spark stores `char(n)` and `varchar(n)` as strings, and keeps the declared type beside them. */
+function lengthLimits({ name, type, metadata }: Field, parent: readonly string[]): Constraint[] {
+  const path = [...parent, name];
+  if (type.kind === "struct") return type.fields.flatMap((member) => lengthLimits(member, path));
+  const [declared, limit] = /^(?:var)?char\((\d+)\)$/i.exec(String(metadata?.__CHAR_VARCHAR_TYPE_STRING)) ?? [];
+  const column = path.map(backquote).join(".");
+  return declared
+    ? [{ name: `${path.join(".")} ${declared}`, predicate: `coalesce(length(${column}), 0) <= ${limit}` }]
+    : [];
 }
 
 /** The value that a generated column must have, as Spark SQL of the column's type. */

@@ -130,7 +130,7 @@ describe("other writers' protocols", () => {
     const metadata = { "delta.invariants": '{"expression":{"expression":"s.id > 3"}}' };
     const schema = [field("s", structOf({ ...id, metadata }))];
     expect(constraintsOf(foreignTable({ minWriterVersion: 3 }, schema, { "delta.constraints.c": "true" }))).toEqual([
-      { name: "c", predicate: "true" },
+      { name: "CHECK constraint c", predicate: "true" },
       { name: "invariant on s.id", predicate: "s.id > 3" },
     ]);
   });

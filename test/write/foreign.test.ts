@@ -49,6 +49,20 @@ describe("an adopted table's own rules", () => {
     expect((await table.upsert([{ id: 1, name: "a", n: 1, s: { x: 1 } }])).version).toBe(1);
   });
 
+  it("are not displaced by a check of the same name", async () => {
+    const validators = [{ kind: "row", name: "small", predicate: "id < 100" }];
+    const write = async () =>
+      (await adopt([ID], { configuration: { "delta.constraints.small": "id < 10" }, validators })).upsert([{ id: 50 }]);
+    await expect(write()).rejects.toThrow("small");
+  });
+
+  it("limit the length of Spark's varchar", async () => {
+    const code = column("code", "string", { __CHAR_VARCHAR_TYPE_STRING: "varchar(2)" });
+    const table = await adopt([ID, column("s", { type: "struct", fields: [code] })]);
+    await table.upsert([{ id: 1, s: { code: "é😀" } }, { id: 2 }]);
+    expect((await rejection(table.upsert([{ id: 1, s: { code: "abc" } }]))).message).toContain("s.code varchar(2)");
+  });
+
   it("stop every write when one cannot be evaluated", async () => {
     const table = await adopt([ID], { configuration: { "delta.constraints.odd": "their_function(id)" } });
     await expect(table.upsert([{ id: 1 }])).rejects.toThrow("their_function");
