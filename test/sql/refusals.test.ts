@@ -88,7 +88,7 @@ describe("while running", () => {
   );
 
   it("stops a regex that backtracks without end, and keeps the row out of the message", async () => {
-    const failure = await rowsOf("select (repeat('a', 60 + id) || '!') rlike '^(?=a)(a+)+$' from t").catch(
+    const failure = await rowsOf("select (repeat('a', 60 + id) || '!') rlike '(?<!b)(a+)+$' from t").catch(
       (error) => error,
     );
     expect(failure).toEqual(refusal("invalid", /time limit/));
