@@ -1,19 +1,33 @@
 import { datasetFrom, openDataset } from "./dataset/open.ts";
 import type { Dataset as DatasetInterface } from "./plugin/index.ts";
 
+export * from "../validators/rules/index.ts";
 export { equality, inequality, singleResult } from "../validators/sql/index.ts";
 export type { FileOptions } from "./dataset/files/index.ts";
 export type { Input } from "./dataset/input.ts";
 export { configureEngine, type EngineOptions } from "./engine/duckdb/instance.ts";
 export * from "./plugin/index.ts";
 export { resolveOptions } from "./settings/index.ts";
+export { loadRules, type RuleSource } from "./settings/rules.ts";
 export { MemoryStore } from "./store/memory.ts";
+export type { S3Encryption, S3Options } from "./store/s3/options.ts";
 export type { Store } from "./store/store.ts";
 export type * from "./table/options.ts";
+export type { TableContract } from "./table/reading.ts";
 export type { StagedWrite } from "./table/staged-write.ts";
-export { Table, type TableContract } from "./table/table.ts";
+export { Table } from "./table/table.ts";
 export { type ValidateOptions, type Validation, validate } from "./table/validate.ts";
 export type { TimelineEntry, TimelineOptions } from "./timeline/history.ts";
+export type { AlterOptions } from "./upkeep/alter.ts";
+export type { UpkeepOptions } from "./upkeep/auto.ts";
+export type { ChangesOptions } from "./upkeep/changes.ts";
+export type { CheckpointResult } from "./upkeep/checkpoint.ts";
+export type { CleanOptions, CleanResult } from "./upkeep/clean.ts";
+export type { CompactOptions, CompactResult } from "./upkeep/compact.ts";
+export type { RestoreOptions } from "./upkeep/restore.ts";
+export type { RevisionOptions } from "./upkeep/revision.ts";
+export type { Savepoint, SavepointOptions } from "./upkeep/savepoints.ts";
+export type { Problem, Verification } from "./upkeep/verify.ts";
 
 export type Dataset = DatasetInterface;
 

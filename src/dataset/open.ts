@@ -12,7 +12,7 @@ import { LakegateError } from "../errors.ts";
 import type { Dataset, ReadOptions } from "../plugin/dataset.ts";
 import type { Schema } from "../schema/types.ts";
 import { parseSchema } from "../sql/index.ts";
-import { openStore } from "../store/open.ts";
+import { openStore, type StoreOptions } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { typedRelation } from "./conform/index.ts";
 import { type DatasetOptions, datasetOf } from "./dataset.ts";
@@ -34,21 +34,23 @@ export interface DatasetFromOptions extends ReadOptions {
   readonly schema?: string | Schema | undefined;
 }
 
-export type DatasetOpenOptions = FileOptions & VersionOptions & DatasetFromOptions;
+export type DatasetOpenOptions = FileOptions & VersionOptions & DatasetFromOptions & StoreOptions;
 
 /** A Delta table at one version, or files and folders of them, which are read on first use. */
 export async function openDataset(
   location: string | readonly string[],
   options: DatasetOpenOptions = {},
 ): Promise<Dataset> {
-  const { version, asOf, signal, schema: declared, ...fileOptions } = options;
+  const { version, asOf, signal, s3, schema: declared, ...fileOptions } = options;
   const locations = typeof location === "string" ? [location] : location;
   if (!Array.isArray(locations) || locations.length === 0 || locations.some((item) => typeof item !== "string")) {
     throw new LakegateError("invalid", "Dataset.open needs a path, or a list of paths. For rows, use Dataset.from.");
   }
   signal?.throwIfAborted();
-  const store = locations.length === 1 ? await openStore(locations[0]) : undefined;
-  if (store && (await stat(join(store.location, "_delta_log")).catch(() => undefined))) {
+  const store = locations.length === 1 ? await openStore(locations[0], { s3 }) : undefined;
+  // Only tables are read from S3.
+  const isRemote = store?.location.startsWith("s3://");
+  if (store && (isRemote || (await stat(join(store.location, "_delta_log")).catch(() => undefined)))) {
     if (declared !== undefined) {
       throw new LakegateError("invalid", `${location} is a table, which has its own schema. Cast its columns in SQL.`);
     }

@@ -99,6 +99,8 @@ export class Replay {
     const files = actions.filter((action) => "remove" in action).map(({ remove }) => remove);
     for (const removal of files) this.#changedFiles.set(fileKey(removal), undefined);
     if (files.length > 0) this.#tombstones = { files, earlier: this.#tombstones };
+    // A purge deletes every removed file at once, and their partition values must not live on in checkpoints.
+    if (actions.some(isPurge)) this.#tombstones = undefined;
 
     for (const action of actions) {
       if ("add" in action) this.#changedFiles.set(fileKey(action.add), action.add);
@@ -153,6 +155,10 @@ export class Replay {
     keysOfFiles.set(files, keys);
     return files;
   }
+}
+
+function isPurge(action: Action): boolean {
+  return "commitInfo" in action && action.commitInfo.operation === "PURGE" && "lakegate" in action.commitInfo;
 }
 
 function keysOf(files: readonly AddFile[]): readonly string[] {

@@ -8,11 +8,13 @@ export interface Report {
   readonly version: number | null;
   /** The attempt's id on the timeline. */
   readonly instant: string;
-  readonly operation: Operation | "contract";
+  readonly operation: Operation | "contract" | "alter" | "restore" | "purge" | "replay";
   readonly rows: RowCounts;
   readonly checks: readonly CheckResult[];
   /** Columns that this write adds to the table with inferred types, as DDL. */
   readonly inferredSchema?: string;
+  /** Why the error or statistics tables are behind. What they lack is kept, and a later write delivers it. */
+  readonly sideTablesPending?: string;
 }
 
 export type Operation = "upsert" | "insert" | "overwrite" | "delete";

@@ -1,7 +1,9 @@
 /** From what the user says a table is, to what is stored; and whether the two agree. */
 
 import type { Contract } from "../contract/contract.ts";
+import type { Metadata } from "../delta/actions.ts";
 import { isGuarded, usesDeletionVectors } from "../delta/protocol.ts";
+import { deletedFileRetention } from "../delta/retention.ts";
 import type { TableShape } from "../delta/snapshot.ts";
 import { LakegateError } from "../errors.ts";
 import type { Check, Schema } from "../plugin/index.ts";
@@ -10,6 +12,7 @@ import { findField } from "../schema/types.ts";
 import { parseSchema } from "../sql/index.ts";
 import type { Draft } from "../timeline/draft.ts";
 import type { TableOptions } from "./options.ts";
+import { retentionOf, retentionProperties } from "./retention.ts";
 
 /** Column names, given as a list or as one name. */
 export function listOf(names: string | readonly string[] | undefined): readonly string[] | undefined {
@@ -31,16 +34,21 @@ export function draftOf(options: TableOptions, checks: readonly Check[], locatio
     sensitive: listOf(options.sensitive) ?? earlier?.contract.sensitive ?? [],
     checks: checks.length > 0 ? checks : (earlier?.contract.checks ?? []),
   };
-  if (contract.ordering.length > 0 && key.length === 0) {
-    throw new LakegateError("invalid", "An ordering column decides between rows with one key. Give a key too.");
-  }
+  assertOrderingHasKey(contract);
   return {
     name: options.name ?? earlier?.name ?? nameFrom(location),
     partitionBy: listOf(options.partitionBy) ?? earlier?.partitionBy ?? [],
     tableType: options.tableType ?? keptKey?.tableType ?? (key.length > 0 ? "merge-on-read" : "copy-on-write"),
     guarded: options.guarded ?? earlier?.guarded ?? true,
+    properties: { ...earlier?.properties, ...retentionProperties(options.retention) },
     contract,
   };
+}
+
+export function assertOrderingHasKey({ key, ordering }: Pick<Contract, "key" | "ordering">): void {
+  if (ordering.length > 0 && key.length === 0) {
+    throw new LakegateError("invalid", "An ordering column decides between rows with one key. Give a key too.");
+  }
 }
 
 /** A stored table, described as a draft describes one to come. */
@@ -50,6 +58,7 @@ export function describeTable(table: TableShape, contract: Contract, location: s
     partitionBy: table.partitionColumns,
     tableType: usesDeletionVectors(table) ? "merge-on-read" : "copy-on-write",
     guarded: isGuarded(table),
+    properties: table.metadata.configuration,
     contract,
   };
 }
@@ -72,6 +81,14 @@ export function assertAgrees(options: TableOptions, actual: Draft, schema: Schem
   compare("the ordering", ordering, options.ordering);
   compare("the partition columns", actual.partitionBy, options.partitionBy);
   compare("the type", [actual.tableType], options.tableType);
+  // A writer that counts on a longer retention than the table has would lose versions that it expects.
+  if (options.retention !== undefined) {
+    const given = retentionProperties(options.retention);
+    const length = (configuration = {}): number => deletedFileRetention({ configuration } as Metadata);
+    if (length(given) !== length(actual.properties)) {
+      differ("the retention", retentionOf(actual.properties), retentionOf(given));
+    }
+  }
   if (actual.partitionBy.length > 0) compare("keys unique per", [keyScope], options.keyScope);
   // The table may have gained columns since the program was written, so only those given are compared.
   for (const given of (schema && schemaOf(options)) ?? []) {

@@ -4,6 +4,8 @@ import { collectValidators } from "../contract/checks.ts";
 import { keyColumns, sensitiveColumns } from "../contract/columns.ts";
 import type { Contract } from "../contract/contract.ts";
 import { shapeActions } from "../delta/metadata.ts";
+import type { Snapshot } from "../delta/snapshot.ts";
+import { withSession } from "../engine/duckdb/session.ts";
 import { LakegateError } from "../errors.ts";
 import type { Check, Schema } from "../plugin/index.ts";
 import { openStore } from "../store/open.ts";
@@ -16,9 +18,11 @@ import { type Head, Timeline } from "../timeline/timeline.ts";
 import { assertRunnable, planChecks } from "../validation/plan.ts";
 import { shapeFromDraft } from "../write/target-shape.ts";
 import { type Terms, Writer } from "../write/writer.ts";
+import { assertAdoptable } from "./adoption.ts";
 import { assertAgrees, describeTable, draftOf, listOf, schemaOf } from "./definition.ts";
 import { assertTableOptions } from "./option-checks.ts";
 import type { TableOptions } from "./options.ts";
+import { setContract } from "./set-contract.ts";
 
 export type OpenMode = "create" | "open" | "open-or-create";
 
@@ -43,17 +47,24 @@ export async function openWriter(location: string | Store, options: TableOptions
   }
 
   const termsAt = termsReader(store, options, { checks: given.checks, mayAdopt: mode === "open-or-create", unstored });
-  await termsAt(timeline.known as Head, signal);
-  return new Writer({
+  const terms = await termsAt(timeline.known as Head, signal);
+  const writer = new Writer({
     timeline,
     queue: typeof location === "string" ? store.location : store,
     termsAt,
     checks: given.checks,
     code: new Map([...collectValidators(options.available).code, ...given.code]),
-    sensitive: listOf(options.sensitive) ?? [],
+    // Those that the contract names follow it from here on, through a rename for one.
+    sensitive: (listOf(options.sensitive) ?? []).filter((name) => !terms.contract.sensitive.includes(name)),
     settings: Object.freeze({ ...options.settings }),
     dryRun,
   });
+  const known = timeline.known as Head;
+  const { guarded, tableType, retention } = options;
+  if (mode === "open-or-create" && known.snapshot && !known.contract && (guarded || tableType || retention)) {
+    await setContract(writer, { guarded, tableType, retention, signal });
+  }
+  return writer;
 }
 
 export async function tableExists(location: string | Store, options: TableOptions): Promise<boolean> {
@@ -90,6 +101,9 @@ function termsReader(
 ): Writer["termsAt"] {
   const { location } = store;
   let last: { readonly metadata: unknown; readonly terms: Terms } | undefined;
+  /** The id of the table whose stored contract the options were found to agree with. */
+  let agreed: string | undefined;
+  let adoptable: Snapshot | undefined;
   return async ({ snapshot, contract: stored }, signal) => {
     if (!snapshot) {
       const draft = own.unstored ?? (await readDraft(store, signal));
@@ -105,10 +119,20 @@ function termsReader(
     if (last?.metadata !== snapshot.metadata) {
       const contract: Contract = stored ?? draftOf(options, own.mayAdopt ? own.checks : [], location).contract;
       const adopts = !stored && own.mayAdopt && contract.key.length + contract.checks.length > 0;
-      assertAgrees(options, describeTable(snapshot, contract, location), snapshot.schema, location);
+      // An adoption changes these two, and once the options have agreed the table is free to be altered.
+      const expected = !stored && own.mayAdopt ? { ...options, tableType: undefined, retention: undefined } : options;
+      if (!stored || agreed !== snapshot.metadata.id) {
+        assertAgrees(expected, describeTable(snapshot, contract, location), snapshot.schema, location);
+      }
+      if (stored) agreed = snapshot.metadata.id;
       last = { metadata: snapshot.metadata, terms: { contract, adopts } };
     }
-    return last.terms;
+    const { terms } = last;
+    if (terms.adopts && adoptable !== snapshot) {
+      await withSession(signal, (session) => assertAdoptable(session, store, snapshot, terms.contract));
+      adoptable = snapshot;
+    }
+    return terms;
   };
 }
 

@@ -2,7 +2,11 @@
 
 import { LakegateError } from "../errors.ts";
 import type { Operation } from "../plugin/index.ts";
-import type { ContractChange, TableOptions, WriteOptions } from "./options.ts";
+import type { AlterOptions } from "../upkeep/alter.ts";
+import type { ChangesOptions } from "../upkeep/changes.ts";
+import type { RestoreOptions } from "../upkeep/restore.ts";
+import type { RevisionOptions } from "../upkeep/revision.ts";
+import type { ContractChange, SnapshotOptions, TableOptions, WriteOptions } from "./options.ts";
 
 interface Rule {
   readonly wanted: string;
@@ -30,6 +34,14 @@ const NAMES: Rule = {
   accepts: (value) => Array.isArray(value) && value.every(TEXT.accepts),
 };
 const COLUMNS = either(TEXT, NAMES);
+const BY_COLUMN: Rule = {
+  wanted: "an object with text for each column",
+  accepts: (value) => OBJECT.accepts(value) && !LIST.accepts(value) && NAMES.accepts(Object.values(value as object)),
+};
+const VERSION: Rule = {
+  wanted: "a whole number from 0 up",
+  accepts: (value) => Number.isSafeInteger(value) && (value as number) >= 0,
+};
 const OPERATION = oneOf("upsert", "insert", "overwrite", "delete");
 
 const TABLE: Rules<TableOptions> = {
@@ -42,11 +54,13 @@ const TABLE: Rules<TableOptions> = {
   partitionBy: COLUMNS,
   tableType: oneOf("merge-on-read", "copy-on-write"),
   guarded: FLAG,
+  retention: TEXT,
   sensitive: COLUMNS,
   validators: LIST,
   available: LIST,
   settings: OBJECT,
   write: OBJECT,
+  upkeep: either({ wanted: "false", accepts: (value) => value === false }, OBJECT),
   s3: OBJECT,
   dryRun: FLAG,
   clock: OBJECT,
@@ -64,6 +78,11 @@ const WRITE: Rules<WriteOptions> = {
 };
 
 const CONTRACT: Rules<ContractChange> = {
+  key: TABLE.key,
+  keyScope: TABLE.keyScope,
+  ordering: TABLE.ordering,
+  tableType: TABLE.tableType,
+  retention: TABLE.retention,
   validators: LIST,
   remove: NAMES,
   replace: FLAG,
@@ -71,6 +90,26 @@ const CONTRACT: Rules<ContractChange> = {
   guarded: FLAG,
   fromNowOn: FLAG,
   signal: OBJECT,
+};
+
+const SNAPSHOT: Rules<SnapshotOptions> = {
+  version: VERSION,
+  asOf: either(TEXT, OBJECT),
+  savepoint: TEXT,
+  signal: OBJECT,
+};
+const REVISION: Rules<RevisionOptions> = { force: FLAG, signal: OBJECT };
+
+const VERBS = {
+  contract: CONTRACT,
+  alter: { retype: BY_COLUMN, rename: BY_COLUMN, drop: COLUMNS, add: TEXT, ...REVISION } satisfies Rules<AlterOptions>,
+  snapshot: SNAPSHOT,
+  restore: { ...SNAPSHOT, ...REVISION } satisfies Rules<RestoreOptions>,
+  purge: REVISION,
+  changes: { from: VERSION, to: VERSION, signal: OBJECT } satisfies Rules<ChangesOptions>,
+  compact: { sortBy: COLUMNS, all: FLAG, signal: OBJECT },
+  clean: { dryRun: FLAG, signal: OBJECT },
+  savepoint: { version: VERSION, signal: OBJECT },
 };
 
 /** The write options that have a meaning for one operation only. */
@@ -91,8 +130,10 @@ export function assertWriteOptions(operation: Operation, options: WriteOptions):
   }
 }
 
-export function assertContractChange(change: ContractChange): void {
-  assertOptions("contract", change, CONTRACT);
+/** The options themselves, once they are found fit for the verb. */
+export function checked<Options extends object>(verb: keyof typeof VERBS, options: Options): Options {
+  assertOptions(verb, options ?? {}, VERBS[verb]);
+  return options ?? ({} as Options);
 }
 
 function assertOptions(subject: string, options: object, rules: Record<string, Rule>): void {
@@ -100,7 +141,10 @@ function assertOptions(subject: string, options: object, rules: Record<string, R
     const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
     if (!rule) {
       const known = Object.keys(rules).join(", ");
-      throw new LakegateError("invalid", `"${name}" is not a ${subject} option. The options are ${known}.`);
+      throw new LakegateError(
+        "invalid",
+        `"${name}" is not ${subject === "alter" ? "an" : "a"} ${subject} option. The options are ${known}.`,
+      );
     }
     if (value !== undefined && (value === null || !rule.accepts(value))) {
       throw new LakegateError("invalid", `The ${subject} option ${name} must be ${rule.wanted}.`);

@@ -1,11 +1,13 @@
 import type { PreCommitValidator, Validator } from "../plugin/index.ts";
 import type { Schema } from "../schema/types.ts";
+import type { S3Options } from "../store/s3/options.ts";
 import type { Clock } from "../timeline/clock.ts";
+import type { UpkeepOptions } from "../upkeep/auto.ts";
 import type { WriteOptions } from "../write/request.ts";
 
 export type { Progress, WriteOptions } from "../write/request.ts";
 
-/** What a table is. Fixed at creation, except for the validators and sensitive columns, which `setContract` changes. */
+/** What a table is. `setContract` and `alter` change all of it but the name, the key, the ordering and the partitions. */
 export interface TableDefinition {
   /** The default is the name of the table's folder. */
   readonly name?: string | undefined;
@@ -22,6 +24,8 @@ export interface TableDefinition {
   readonly tableType?: "merge-on-read" | "copy-on-write" | undefined;
   /** Other engines can read a guarded table but refuse to write to it. The default is true. */
   readonly guarded?: boolean | undefined;
+  /** How long old versions and tombstones last, such as `30 days`. The default is seven days. */
+  readonly retention?: string | undefined;
   /** Columns whose values are masked in every sample. */
   readonly sensitive?: string | readonly string[] | undefined;
   /** Stored in a new table. On an existing one they run for this writer, beside the stored checks. */
@@ -37,6 +41,9 @@ export interface TableOptions extends TableDefinition {
   readonly settings?: Readonly<Record<string, string>> | undefined;
   /** Defaults for `write` and the other verbs. */
   readonly write?: WriteDefaults | undefined;
+  /** Checkpoints, compaction and cleaning after this writer's commits. `false` leaves them to you. */
+  readonly upkeep?: false | UpkeepOptions | undefined;
+  readonly s3?: S3Options | undefined;
   /** Check every write, but store nothing at all. */
   readonly dryRun?: boolean | undefined;
   /** For tests that control time and chance. */
@@ -49,7 +56,9 @@ export interface WriteDefaults extends Pick<WriteOptions, "mergeSchema" | "parti
   readonly operation?: "upsert" | "insert" | "overwrite" | "delete" | undefined;
 }
 
-export interface ContractChange {
+/** A key, its scope and an ordering can be given only to a table that has no key, such as another engine's. */
+export interface ContractChange
+  extends Pick<TableDefinition, "key" | "keyScope" | "ordering" | "tableType" | "retention"> {
   /** Checks to add. One with the name of a stored check takes its place. */
   readonly validators?: readonly Validator[] | undefined;
   /** Names of stored checks to remove. */
@@ -65,9 +74,4 @@ export interface ContractChange {
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface SnapshotOptions {
-  readonly version?: number | undefined;
-  /** The table as it was at this time: a Date, or ISO 8601 text, in UTC unless it has an offset. */
-  readonly asOf?: Date | string | undefined;
-  readonly signal?: AbortSignal | undefined;
-}
+export type { VersionChoice as SnapshotOptions } from "../upkeep/find-version.ts";

@@ -2,111 +2,92 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { collectValidators, type Validators } from "../contract/checks.ts";
-import { sensitiveColumns } from "../contract/columns.ts";
+import { keyColumns, sensitiveColumns } from "../contract/columns.ts";
 import { CONTRACT_PROPERTY, type Contract, encodeContract } from "../contract/contract.ts";
+import { scanTable } from "../dataset/delta-scan.ts";
 import { changeTable, shapeActions } from "../delta/metadata.ts";
-import { assertWritable, isGuarded } from "../delta/protocol.ts";
-import { withSession } from "../engine/duckdb/session.ts";
+import { ENABLE_DELETION_VECTORS, usesDeletionVectors } from "../delta/protocol.ts";
+import type { Snapshot, TableShape } from "../delta/snapshot.ts";
 import { LakegateError } from "../errors.ts";
-import { blocksWrite, type Report, ValidationFailedError } from "../plugin/index.ts";
-import { contend } from "../timeline/contention.ts";
+import type { Report } from "../plugin/index.ts";
 import { type Draft, writeDraft } from "../timeline/draft.ts";
-import { Instant } from "../timeline/instant.ts";
-import { inTurn } from "../timeline/queue.ts";
-import type { Head } from "../timeline/timeline.ts";
+import { commitProposal, revise, rewriteFiles, type Turn, writableSnapshot } from "../upkeep/revision.ts";
 import { assertRunnable, planChecks } from "../validation/plan.ts";
-import { checkStandingRows, judgesState } from "../validation/standing-rows.ts";
-import { fileRows } from "../write/file-rows.ts";
-import { NO_ROWS, withoutSamples } from "../write/write.ts";
 import type { Writer } from "../write/writer.ts";
-import { assertContractChange } from "./option-checks.ts";
+import { assertAdoptable } from "./adoption.ts";
+import { assertOrderingHasKey, listOf } from "./definition.ts";
 import type { ContractChange } from "./options.ts";
+import { retentionProperties } from "./retention.ts";
 
-export async function setContract(writer: Writer, change: ContractChange): Promise<Report> {
-  assertContractChange(change);
-  const { timeline } = writer;
-  const { signal } = change;
+export function setContract(writer: Writer, change: ContractChange): Promise<Report> {
   const given = collectValidators(change.validators);
-  const instant = new Instant(timeline, "contract");
-  try {
-    return await inTurn(writer.queue, signal, () =>
-      contend(timeline, instant, signal, (head) => tryOn(head, writer, instant, change, given)),
-    );
-  } finally {
-    await instant.end();
-  }
+  return revise(writer, "contract", change.signal, async (turn) => {
+    const { head, terms } = turn;
+    const contract = amend(terms.contract, change, given, head.contract);
+    const report = await (head.snapshot
+      ? amendTable(turn, contract, change, given)
+      : amendDraft(turn, contract, change));
+    if (report && !writer.dryRun) {
+      writer.followContract(new Set([...terms.contract.checks, ...given.checks].map(({ name }) => name)), given.code);
+    }
+    return report;
+  });
 }
 
-async function tryOn(
-  head: Head,
-  writer: Writer,
-  instant: Instant,
+async function amendDraft(turn: Turn, contract: Contract, change: ContractChange): Promise<Report | undefined> {
+  const { writer, store, terms, unchanged } = turn;
+  const draft = terms.draft as Draft;
+  const { guarded = draft.guarded, tableType = draft.tableType, signal } = change;
+  const properties = { ...draft.properties, ...retentionProperties(change.retention) };
+  if (writer.dryRun) return unchanged;
+  await writeDraft(store, { ...draft, contract, guarded, tableType, properties }, signal);
+  // A first write that read the old draft may have landed meanwhile.
+  return (await writer.timeline.head(signal)).snapshot ? undefined : unchanged;
+}
+
+async function amendTable(
+  turn: Turn,
+  contract: Contract,
   change: ContractChange,
   given: Validators,
 ): Promise<Report | undefined> {
-  const { timeline } = writer;
-  const { snapshot } = head;
-  const terms = await writer.termsAt(head, change.signal);
-  const contract = amend(terms.contract, change, given);
-  const version = snapshot?.version ?? null;
-  const passed: Report = {
-    outcome: "passed",
-    version,
-    instant: instant.id,
-    operation: "contract",
-    rows: NO_ROWS,
-    checks: [],
-  };
-  const follow = (): void =>
-    writer.followContract(new Set(terms.contract.checks.concat(given.checks).map(({ name }) => name)), given.code);
-
-  if (!snapshot) {
-    if (writer.dryRun) return passed;
-    const draft = terms.draft as Draft;
-    await writeDraft(timeline.store, { ...draft, contract, guarded: change.guarded ?? draft.guarded }, change.signal);
-    // A first write that read the old draft may have landed meanwhile.
-    if ((await timeline.head(change.signal)).snapshot) return undefined;
-    follow();
-    return passed;
-  }
-
-  assertWritable(snapshot);
+  const { head, store, session } = turn;
+  const snapshot = writableSnapshot(turn);
   sensitiveColumns(contract.sensitive, snapshot.schema);
-  const added = contract.checks.filter((check) => !head.contract?.checks.some((old) => isDeepStrictEqual(old, check)));
-  assertRunnable(planChecks(added, snapshot.schema));
-  const { results, metrics } = await withSession(change.signal, (session) => {
-    const judging = writer.judging(session, contract, snapshot.schema, instant.id);
-    const plan = planChecks(change.fromNowOn ? [] : added.filter(judgesState), snapshot.schema);
-    const code = new Map([...judging.code, ...given.code]);
-    return checkStandingRows({ ...judging, code }, plan, fileRows(timeline.store, snapshot));
-  });
-  if (results.some(blocksWrite)) {
-    const rejected: Report = { ...passed, outcome: "rejected", checks: results };
-    if (!writer.dryRun) await instant.reject(rejected);
-    throw new ValidationFailedError(rejected);
-  }
-  if (writer.dryRun) return { ...passed, checks: results };
+  keyColumns(contract, snapshot.schema, snapshot.partitionColumns);
+  const checks = contract.checks.filter((check) => !head.contract?.checks.some((old) => isDeepStrictEqual(old, check)));
+  assertRunnable(planChecks(checks, snapshot.schema));
+  const shape = amendedShape(snapshot, contract, change);
+  if (shapeActions(snapshot, shape).length === 0) return turn.unchanged;
+  if (!head.contract?.key.length) await assertAdoptable(session, store, snapshot, contract);
 
-  const guarded = change.guarded ?? isGuarded(snapshot);
-  let report: Report = { ...passed, checks: results };
-  if (!isDeepStrictEqual(contract, head.contract) || guarded !== isGuarded(snapshot)) {
-    const shape = changeTable(snapshot, { configuration: { [CONTRACT_PROPERTY]: encodeContract(contract) }, guarded });
-    report = { ...report, outcome: "committed", version: snapshot.version + 1 };
-    const record = {
-      ...instant.record(),
-      report: withoutSamples(report),
-      ...(change.fromNowOn && { forced: true as const }),
-      state: { ...head.state, metrics: { ...head.state.metrics, ...metrics } },
-    };
-    if (!(await timeline.publish(head, record, shapeActions(snapshot, shape)))) return undefined;
-  }
-  follow();
-  return report;
+  const unmasks = usesDeletionVectors(snapshot) && !usesDeletionVectors(shape);
+  const masked = { ...snapshot, files: unmasks ? snapshot.files.filter((file) => file.deletionVector) : [] };
+  return commitProposal(turn, {
+    shape,
+    contract,
+    keepsRows: true,
+    removed: masked.files,
+    added: await rewriteFiles(turn, shape, masked, scanTable(store, masked)),
+    checks,
+    code: given.code,
+    force: change.fromNowOn,
+  });
 }
 
-function amend(contract: Contract, { remove = [], replace, sensitive }: ContractChange, given: Validators): Contract {
+function amendedShape(stored: Snapshot, contract: Contract, change: ContractChange): TableShape {
+  const masks = change.tableType === undefined ? usesDeletionVectors(stored) : change.tableType === "merge-on-read";
+  const configuration = {
+    [CONTRACT_PROPERTY]: encodeContract(contract),
+    ...retentionProperties(change.retention),
+    ...(masks !== usesDeletionVectors(stored) && { [ENABLE_DELETION_VECTORS]: String(masks) }),
+  };
+  return changeTable(stored, { configuration, guarded: change.guarded });
+}
+
+function amend(contract: Contract, change: ContractChange, given: Validators, stored: Contract | undefined): Contract {
   const checks = new Map(contract.checks.map((check) => [check.name, check]));
-  for (const name of remove) {
+  for (const name of change.remove ?? []) {
     if (!checks.delete(name)) {
       throw new LakegateError(
         "invalid",
@@ -114,7 +95,22 @@ function amend(contract: Contract, { remove = [], replace, sensitive }: Contract
       );
     }
   }
-  if (replace) checks.clear();
+  if (change.replace) checks.clear();
   for (const check of given.checks) checks.set(check.name, check);
-  return { ...contract, sensitive: sensitive ?? contract.sensitive, checks: [...checks.values()] };
+  const identity = {
+    key: listOf(change.key) ?? contract.key,
+    keyScope: change.keyScope ?? contract.keyScope,
+    ordering: listOf(change.ordering) ?? contract.ordering,
+  };
+  assertOrderingHasKey(identity);
+  const rest = { sensitive: change.sensitive ?? contract.sensitive, checks: [...checks.values()] };
+  if (!stored?.key.length) return { ...identity, ...rest };
+
+  const spell = ({ key, keyScope, ordering }: typeof identity): string =>
+    JSON.stringify([key, keyScope, ordering]).toLowerCase();
+  if (spell(identity) === spell(stored)) return { ...stored, ...rest };
+  throw new LakegateError(
+    "invalid",
+    "The table's key and ordering decided which rows it kept, so they cannot change. Write its rows to a new table.",
+  );
 }

@@ -4,6 +4,12 @@ import type { Dataset, Report } from "../plugin/index.ts";
 import type { Rows } from "../validation/subject.ts";
 import { rejectionOf, type Verdict, type Write } from "../write/write.ts";
 
+/** The table that a staged write belongs to. */
+export interface Owner {
+  publishing(publish: () => Promise<Report>): Promise<Report>;
+  end(): Promise<void>;
+}
+
 /** A write that has been staged and checked, and that no reader can see. Publish it or discard it. */
 export class StagedWrite {
   readonly before: Dataset;
@@ -12,11 +18,11 @@ export class StagedWrite {
   readonly report: Report;
   readonly #write: Write;
   readonly #verdict: Verdict;
-  readonly #end: () => Promise<void>;
+  readonly #owner: Owner;
   #settled: "published" | "discarded" | undefined;
 
   /** `current` stands for both sides when there was nothing to check. */
-  constructor(write: Write, verdict: Verdict, current: Dataset, end: () => Promise<void>) {
+  constructor(write: Write, verdict: Verdict, current: Dataset, owner: Owner) {
     const dataset = (rows: Rows | undefined): Dataset =>
       rows ? datasetOf(rows.relation, { count: rows.count }) : current;
     this.before = dataset(verdict.candidate?.transition.before);
@@ -24,7 +30,7 @@ export class StagedWrite {
     this.report = verdict.report;
     this.#write = write;
     this.#verdict = verdict;
-    this.#end = end;
+    this.#owner = owner;
   }
 
   /** If the table has changed since staging, the write is merged and checked again. Throws if it is rejected. */
@@ -35,9 +41,9 @@ export class StagedWrite {
     this.#settled = "published";
     try {
       if (this.report.outcome === "rejected") throw rejectionOf(this.#verdict);
-      return await this.#write.publish();
+      return await this.#owner.publishing(() => this.#write.publish());
     } finally {
-      await this.#end();
+      await this.#owner.end();
     }
   }
 
@@ -45,6 +51,6 @@ export class StagedWrite {
   async discard(): Promise<void> {
     if (this.#settled) return;
     this.#settled = "discarded";
-    await this.#end();
+    await this.#owner.end();
   }
 }

@@ -1,28 +1,34 @@
-import type { Contract } from "../contract/contract.ts";
 import type { Input } from "../dataset/input.ts";
-import { datasetFrom, findSnapshot, snapshotDataset } from "../dataset/open.ts";
 import { LakegateError } from "../errors.ts";
 import type { Dataset, Operation, ReadOptions, Report } from "../plugin/index.ts";
-import { formatSchema } from "../schema/ddl.ts";
 import type { Store } from "../store/store.ts";
-import type { Draft } from "../timeline/draft.ts";
 import { readHistory, type TimelineEntry, type TimelineOptions } from "../timeline/history.ts";
-import type { Request } from "../write/request.ts";
+import type { AlterOptions } from "../upkeep/alter.ts";
+import { AutoUpkeep } from "../upkeep/auto.ts";
+import { type ChangesOptions, changes } from "../upkeep/changes.ts";
+import { type CheckpointResult, checkpoint } from "../upkeep/checkpoint.ts";
+import type { CleanOptions, CleanResult } from "../upkeep/clean.ts";
+import type { CompactOptions, CompactResult } from "../upkeep/compact.ts";
+import type { RestoreOptions } from "../upkeep/restore.ts";
+import type { RevisionOptions } from "../upkeep/revision.ts";
+import {
+  addSavepoint,
+  listSavepoints,
+  removeSavepoint,
+  type Savepoint,
+  type SavepointOptions,
+} from "../upkeep/savepoints.ts";
+import type { Verification } from "../upkeep/verify.ts";
 import { Write } from "../write/write.ts";
 import type { Writer } from "../write/writer.ts";
-import { describeTable } from "./definition.ts";
 import { type OpenMode, openWriter, tableExists } from "./open.ts";
-import { assertWriteOptions, OPERATION_OF } from "./option-checks.ts";
+import { checked } from "./option-checks.ts";
 import type { ContractChange, SnapshotOptions, TableOptions, WriteDefaults, WriteOptions } from "./options.ts";
+import { readContract, readSnapshot, type TableContract } from "./reading.ts";
+import { requestOf } from "./requests.ts";
 import { setContract } from "./set-contract.ts";
 import { StagedWrite } from "./staged-write.ts";
 import { type Validation, validateTable } from "./validate.ts";
-
-/** All that a table stores about itself. */
-export interface TableContract extends Contract, Omit<Draft, "contract"> {
-  /** Spark DDL. Null until the first accepted write, unless one was given. */
-  readonly schema: string | null;
-}
 
 /** A Delta table in which a write becomes visible only if it passes the table's checks. */
 export class Table {
@@ -30,14 +36,16 @@ export class Table {
   readonly location: string;
   readonly #writer: Writer;
   readonly #defaults: WriteDefaults;
+  readonly #upkeep: AutoUpkeep | undefined;
   readonly #running = new Set<Promise<unknown>>();
   readonly #staged = new Set<StagedWrite>();
   #closed = false;
 
-  private constructor(writer: Writer, defaults: WriteDefaults) {
+  private constructor(writer: Writer, { write = {}, upkeep }: TableOptions) {
     this.location = writer.timeline.store.location;
     this.#writer = writer;
-    this.#defaults = defaults;
+    this.#defaults = write;
+    this.#upkeep = upkeep === false ? undefined : new AutoUpkeep(writer, upkeep);
   }
 
   /** With a schema the table is stored at once. Without one it begins with its first accepted write. */
@@ -59,7 +67,7 @@ export class Table {
   }
 
   static async #open(location: string | Store, options: TableOptions, mode: OpenMode): Promise<Table> {
-    return new Table(await openWriter(location, options, mode), options.write ?? {});
+    return new Table(await openWriter(location, options, mode), options);
   }
 
   /** Adds rows with new keys and replaces those with stored ones. Throws `ValidationFailedError` if a check fails. */
@@ -91,12 +99,16 @@ export class Table {
   /** Stages and checks a write without publishing it. A failed check shows in its report, and does not throw. */
   stage(operation: Operation, data: Input | string, options?: WriteOptions): Promise<StagedWrite> {
     return this.#track(async () => {
-      const write = await Write.begin(this.#writer, this.#request(operation, data, options), "now");
+      const write = await Write.begin(this.#writer, requestOf(operation, data, this.#defaults, options), "now");
       try {
         const verdict = await write.check();
-        const staged: StagedWrite = new StagedWrite(write, verdict, await this.#current(options), () => {
-          this.#staged.delete(staged);
-          return write.end();
+        const current = await readSnapshot(this.#writer, { signal: options?.signal });
+        const staged: StagedWrite = new StagedWrite(write, verdict, current, {
+          publishing: (publish) => this.#commit(options, publish),
+          end: () => {
+            this.#staged.delete(staged);
+            return write.end();
+          },
         });
         this.#staged.add(staged);
         return staged;
@@ -109,9 +121,12 @@ export class Table {
 
   /** The rows of one version, by default the newest. Later writes do not change them. */
   async snapshot(options: SnapshotOptions = {}): Promise<Dataset> {
-    if (options.version === undefined && options.asOf === undefined) return this.#current(options);
-    const { store, log } = this.#writer.timeline;
-    return snapshotDataset(store, await findSnapshot(log, options));
+    return readSnapshot(this.#writer, checked("snapshot", options));
+  }
+
+  /** The rows that the commits `from` to `to` changed, with `_change_type`, `_commit_version` and `_commit_timestamp`. */
+  changes(options: ChangesOptions): Dataset {
+    return changes(this.#writer, checked("changes", options));
   }
 
   /** Commits and failed attempts, oldest first. */
@@ -119,19 +134,69 @@ export class Table {
     return readHistory(this.#writer.timeline, options);
   }
 
-  async contract({ signal }: ReadOptions = {}): Promise<TableContract> {
-    const head = await this.#writer.timeline.head(signal);
-    const terms = await this.#writer.termsAt(head, signal);
-    const { snapshot } = head;
-    const { contract, name, ...layout } = snapshot
-      ? describeTable(snapshot, terms.contract, this.location)
-      : (terms.draft as Draft);
-    return structuredClone({ name, schema: snapshot ? formatSchema(snapshot.schema) : null, ...layout, ...contract });
+  contract({ signal }: ReadOptions = {}): Promise<TableContract> {
+    return readContract(this.#writer, signal);
   }
 
-  /** Adds, replaces or removes stored checks. Throws `ValidationFailedError` if the stored rows break an added one. */
+  /** Changes the stored checks and settings. Throws `ValidationFailedError` if the stored rows break an added check. */
   setContract(change: ContractChange): Promise<Report> {
-    return this.#track(() => setContract(this.#writer, change));
+    return this.#commit(change, () => setContract(this.#writer, checked("contract", change)));
+  }
+
+  /** Retypes, renames, drops and adds columns, in one commit. */
+  alter(options: AlterOptions): Promise<Report> {
+    return this.#commit(options, async () =>
+      (await import("../upkeep/alter.ts")).alter(this.#writer, checked("alter", options)),
+    );
+  }
+
+  /** Commits the rows and columns of an earlier version again, under today's contract. */
+  restore(options: RestoreOptions): Promise<Report> {
+    return this.#commit(options, async () =>
+      (await import("../upkeep/restore.ts")).restore(this.#writer, checked("restore", options)),
+    );
+  }
+
+  /** Erases these keys from every file. All earlier versions go too, except savepoints, which lose only the keys. */
+  purge(keys: Input, options: RevisionOptions = {}): Promise<Report> {
+    return this.#track(async () =>
+      (await import("../upkeep/purge.ts")).purge(this.#writer, keys, checked("purge", options)),
+    );
+  }
+
+  /** Rewrites small files and those with many deleted rows. Writers do this by themselves unless `upkeep` is false. */
+  compact(options: CompactOptions = {}): Promise<CompactResult> {
+    return this.#track(async () =>
+      (await import("../upkeep/compact.ts")).compact(this.#writer, checked("compact", options)),
+    );
+  }
+
+  /** Deletes what is past the retention time, rolls back dead attempts, and finishes a purge that was cut short. */
+  clean(options: CleanOptions = {}): Promise<CleanResult> {
+    return this.#track(async () => (await import("../upkeep/clean.ts")).clean(this.#writer, checked("clean", options)));
+  }
+
+  /** Sums up the Delta log in one file, from which readers start. */
+  checkpoint({ signal }: ReadOptions = {}): Promise<CheckpointResult> {
+    return this.#track(() => checkpoint(this.#writer, { signal }));
+  }
+
+  /** Keeps a version, by default the newest, past the retention time. */
+  addSavepoint(name: string, options: SavepointOptions = {}): Promise<Savepoint> {
+    return this.#track(() => addSavepoint(this.#writer, name, checked("savepoint", options)));
+  }
+
+  removeSavepoint(name: string, { signal }: ReadOptions = {}): Promise<Savepoint> {
+    return this.#track(() => removeSavepoint(this.#writer, name, { signal }));
+  }
+
+  savepoints({ signal }: ReadOptions = {}): Promise<Savepoint[]> {
+    return listSavepoints(this.#writer, { signal });
+  }
+
+  /** Reads every live file, and reports where the files, the log, the index and the stored answers disagree. */
+  async verify({ signal }: ReadOptions = {}): Promise<Verification> {
+    return (await import("../upkeep/verify.ts")).verify(this.#writer, signal);
   }
 
   /** Runs the table's checks on its stored rows, leaving out those that judge a batch or a change. */
@@ -147,8 +212,8 @@ export class Table {
   }
 
   #write(operation: Operation, input: Input | string, options: WriteOptions | undefined): Promise<Report> {
-    return this.#track(async () => {
-      const write = await Write.begin(this.#writer, this.#request(operation, input, options), "if-slow");
+    return this.#commit(options, async () => {
+      const write = await Write.begin(this.#writer, requestOf(operation, input, this.#defaults, options), "if-slow");
       try {
         return await write.publish();
       } finally {
@@ -157,27 +222,12 @@ export class Table {
     });
   }
 
-  #request(operation: Operation, input: Input | string, given: WriteOptions = {}): Request {
-    assertWriteOptions(operation, given);
-    if (typeof input === "string" && operation !== "delete") {
-      throw new LakegateError(
-        "invalid",
-        `${operation} takes rows, not text. For a file, pass await Dataset.open(path).`,
-      );
-    }
-    const defaults = this.#defaults;
-    const options: WriteOptions = { ...given, mergeSchema: given.mergeSchema ?? defaults.mergeSchema };
-    for (const [name, only] of Object.entries(OPERATION_OF) as [keyof typeof OPERATION_OF, Operation][]) {
-      if (operation === only) Object.assign(options, { [name]: given[name] ?? defaults[name] });
-    }
-    return { operation, input, options };
-  }
-
-  async #current({ signal }: ReadOptions = {}): Promise<Dataset> {
-    const head = await this.#writer.timeline.head(signal);
-    if (head.snapshot) return snapshotDataset(this.#writer.timeline.store, head.snapshot);
-    await this.#writer.termsAt(head, signal);
-    return datasetFrom([]);
+  #commit(options: ReadOptions | undefined, work: () => Promise<Report>): Promise<Report> {
+    return this.#track(async () => {
+      const report = await work();
+      if (report.outcome === "committed") await this.#upkeep?.afterCommit(options?.signal);
+      return report;
+    });
   }
 
   async #track<T>(work: () => Promise<T>): Promise<T> {

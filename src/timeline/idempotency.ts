@@ -12,7 +12,7 @@ export const MOST_KEYS = 10_000;
 /** The version that a batch with this key made, if that was within the retention time. */
 export function committedUnder(key: string, snapshot: Snapshot, now: number): number | undefined {
   const use = snapshot.transactions.get(appIdOf(key));
-  return use && now - Number(use.lastUpdated) < transactionRetention(snapshot.metadata)
+  return use && use.version >= 0 && now - Number(use.lastUpdated) < transactionRetention(snapshot.metadata)
     ? Number(use.version)
     : undefined;
 }

@@ -7,7 +7,10 @@ export const TURN_PATH = `${HOME}/turn.json`;
 export const TIMELINE_FOLDER = `${HOME}/timeline`;
 export const INDEX_FOLDER = `${HOME}/index`;
 export const TOMBSTONE_FOLDER = `${HOME}/tombstones`;
+/** Not for cleaning: a parcel goes when it has been delivered, or has lost the version that it was made for. */
+export const OUTBOX_FOLDER = `${HOME}/outbox`;
 export const SAVEPOINT_FOLDER = `${HOME}/savepoints`;
+export const PURGED_PATH = `${HOME}/purged.json`;
 export const UPKEEP_PATH = `${HOME}/upkeep.json`;
 
 /** The folders whose files `filesOf` accounts for. */

@@ -30,7 +30,8 @@ export async function putCommit(
     // "It exists" may be our own put, sent again after its answer was lost. The bytes hold the instant, so they tell.
     try {
       const stored = await store.get(path);
-      if (stored) return Buffer.compare(stored, commit.bytes) === 0;
+      // Only the instant is compared, because a purge may have emptied the commit since.
+      if (stored) return Buffer.from(stored).includes(`"txnId":"${commit.instant}"`);
     } catch (error) {
       failure = error;
       continue;

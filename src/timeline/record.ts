@@ -37,7 +37,13 @@ export interface CarriedState {
   readonly retainedFrom?: number;
   /** The versions after `retainedFrom` that a restore made, and that can therefore hold files from before it. */
   readonly restores?: readonly number[];
+  /** The version that the last purge made. */
+  readonly purgedAt?: number;
   readonly savepoints?: readonly SavepointFile[];
+  /** The file ids of committed parcels that the side tables may not have yet. */
+  readonly parcels?: readonly string[];
+  /** The version that the last replay made. */
+  readonly replayedAt?: number;
 }
 
 /** A copy of one version's log and state. */

@@ -86,6 +86,7 @@ export class AutoUpkeep {
 
     // Written first, so that the other writers do not all start on the same work.
     await store.put(UPKEEP_PATH, encodeDocument({ ...note, time: now }), { signal });
+    await (await import("./purge-history.ts")).finishPurge(timeline, signal);
     const { cleanFrom } = await import("./clean.ts");
     const head = await timeline.head(signal);
     if (!isStored(head)) return;

@@ -85,7 +85,11 @@ export async function survey(
 }
 
 /** The files that no retained version needs and that no commit can come to need, once `state` is committed. */
-export function garbageOf({ now, ledger, files, complete }: Survey, head: StoredHead, state: CarriedState): Trace[] {
+export function garbageOf(
+  { now, ledger, files, complete }: Pick<Survey, "now" | "ledger" | "files" | "complete">,
+  head: StoredHead,
+  state: CarriedState,
+): Trace[] {
   const fence = complete ? state : ledger.state;
   const grace = Math.max(UNFENCED_GRACE_MS, deletedFileRetention(head.snapshot.metadata));
   return files.filter(({ path, instant, modified }) => {

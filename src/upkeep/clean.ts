@@ -9,6 +9,7 @@ import type { Writer } from "../write/writer.ts";
 import { garbageOf, STEP_VERSIONS, type Survey, survey } from "./clean-plan.ts";
 import { commitUpkeep, isStored, type StoredHead } from "./commit.ts";
 import { type Pruning, planPruning, prune } from "./prune.ts";
+import { finishPurge } from "./purge-history.ts";
 import { clearStaging, withFence } from "./rollback.ts";
 
 export interface CleanOptions extends CallOptions {
@@ -38,6 +39,7 @@ export interface CleaningStep {
 }
 
 export async function clean(writer: Writer, { dryRun, signal }: CleanOptions = {}): Promise<CleanResult> {
+  if (!dryRun && !writer.dryRun) await finishPurge(writer.timeline, signal);
   const head = await writer.timeline.head(signal);
   if (isStored(head)) return (await cleanFrom(writer, head, { dryRun: dryRun || writer.dryRun, signal })).result;
   return { version: null, retainedFrom: 0, rolledBack: [], filesDeleted: 0, bytesDeleted: 0, logFilesDeleted: 0 };

@@ -6,7 +6,8 @@ import { damagedLog, decodeCommit, encodeCommit } from "../delta/actions.ts";
 import { applyCommit, type Snapshot } from "../delta/snapshot.ts";
 import { LakegateError } from "../errors.ts";
 import { onDisk } from "../store/disk.ts";
-import type { CallOptions, Store } from "../store/store.ts";
+import type { CallOptions, Store, Upload } from "../store/store.ts";
+import type { Instant } from "../timeline/instant.ts";
 import { SAVEPOINT_FOLDER } from "../timeline/paths.ts";
 import { type CarriedState, commitInfoOf, recordIn, type SavepointFile } from "../timeline/record.ts";
 import type { Head, Timeline } from "../timeline/timeline.ts";
@@ -52,18 +53,24 @@ export async function addSavepoint(writer: Writer, name: string, options: Savepo
     assertRoomFor(name, savepoints);
     const { snapshot, state } = await retainedVersion(timeline, head, version, signal);
     if (writer.dryRun) return undefined;
-    const { checkpointActions } = await import("../delta/checkpoint/write.ts");
-    const record = commitInfoOf({ ...instant.record(), state: { ...state, indexes: {} } }, undefined);
-    const { id, folder } = await instant.newFiles();
-    const [path, localPath] = [`${SAVEPOINT_FOLDER}/${id}.json`, join(folder, `${id}.json`)];
-    const bytes = encodeCommit([record, ...checkpointActions(snapshot, time)]);
-    await onDisk(`write ${localPath}`, () => writeFile(localPath, bytes));
+    const { path, localPath } = await stageSavepoint(instant, { snapshot, state });
     return {
       state: { ...head.state, savepoints: [...savepoints, { name, version, time, path }] },
       uploads: [{ path, localPath }],
     };
   });
   return describe({ name, version, time });
+}
+
+/** Writes a copy of a version's log and state, for a commit to upload. */
+export async function stageSavepoint(instant: Instant, { snapshot, state }: RetainedVersion): Promise<Upload> {
+  const { checkpointActions } = await import("../delta/checkpoint/write.ts");
+  const record = commitInfoOf({ ...instant.record(), state: { ...state, indexes: {} } }, undefined);
+  const { id, folder, time } = await instant.newFiles();
+  const [path, localPath] = [`${SAVEPOINT_FOLDER}/${id}.json`, join(folder, `${id}.json`)];
+  const bytes = encodeCommit([record, ...checkpointActions(snapshot, time)]);
+  await onDisk(`write ${localPath}`, () => writeFile(localPath, bytes));
+  return { path, localPath };
 }
 
 /** The version's files go at a later cleaning, if nothing else needs them. */

@@ -27,7 +27,7 @@ export function shapeFromDraft(draft: Draft, schema: Schema, instant: string): T
     name: draft.name,
     schema,
     partitionColumns,
-    configuration: { [CONTRACT_PROPERTY]: encodeContract(draft.contract) },
+    configuration: { ...draft.properties, [CONTRACT_PROPERTY]: encodeContract(draft.contract) },
     guarded: draft.guarded,
     deletionVectors: draft.tableType === "merge-on-read",
     createdTime: instantTime(instant),

@@ -46,7 +46,7 @@ export async function addTombstones(
   stored: Tombstones,
   added: CountedRows,
   expires: number,
-  { id, folder, time }: FileSet,
+  newFiles: FileSet,
 ): Promise<{ files: TombstoneFile[]; uploads: Upload[] }> {
   const kept = stored.files.filter((file) => file.expires > stored.now);
   const folded: TombstoneFile[] = [];
@@ -59,14 +59,32 @@ export async function addTombstones(
   const older = liveTombstones({ ...stored, files: folded });
   const sql = `select *, ${Math.floor(expires)}L as expires from added${older ? " union all select * from older" : ""}`;
   const rows = query(sql, { added: added.relation, ...(older && { older }) });
-  const written = await writeDataFiles(session, rows, shapeFor(stored.keys), {
+  const last = Math.max(expires, ...folded.map((file) => file.expires));
+  const { files, uploads } = await writeTombstones(
+    session,
+    stored.keys,
+    { relation: rows, count: rowCount },
+    last,
+    newFiles,
+  );
+  return { files: [...kept, ...files], uploads };
+}
+
+/** `rows` has the narrow columns and `expires`, of which `last` is the highest. */
+export async function writeTombstones(
+  session: Session,
+  keys: KeyColumns,
+  { relation, count: rowCount }: CountedRows,
+  last: number,
+  { id, folder, time }: FileSet,
+): Promise<{ files: TombstoneFile[]; uploads: Upload[] }> {
+  const written = await writeDataFiles(session, relation, shapeFor(keys), {
     folder,
     prefix: `tombstones-${id}`,
     rowCount,
     modificationTime: time,
     dataChange: true,
   });
-  const last = Math.max(expires, ...folded.map((file) => file.expires));
   const uploads = written.map(({ add, localPath }) => ({ path: `${TOMBSTONE_FOLDER}/${add.path}`, localPath }));
   const files = written.map(({ add }) => ({
     path: `${TOMBSTONE_FOLDER}/${add.path}`,
@@ -74,7 +92,7 @@ export async function addTombstones(
     rows: liveRowCount(add) ?? rowCount,
     expires: last,
   }));
-  return { files: [...kept, ...files], uploads };
+  return { files, uploads };
 }
 
 /** Tombstone files are read and written as the data files of a table that has no log. */

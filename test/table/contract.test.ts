@@ -10,6 +10,7 @@ describe("the stored contract", () => {
     const { location } = await numbers([positive, validator("audit", () => {})]);
     expect(await (await Table.open(location)).contract()).toEqual({
       name: "people",
+      retention: "7 days",
       schema: "id int, n int",
       key: ["id"],
       keyScope: "table",

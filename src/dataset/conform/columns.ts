@@ -8,7 +8,7 @@ import type { Input } from "./convert.ts";
 
 import { MERGE_SCHEMA_HINT } from "./problems.ts";
 
-const RESERVED_PREFIX = "__lakegate_";
+export const RESERVED_PREFIX = "__lakegate_";
 
 /** One of the part's own columns, as an input to a conversion. */
 export function inputOf(part: SourcePart, column: Field): Input {

@@ -1,0 +1,39 @@
+/** What a table holds, and what it says about itself. */
+
+import type { Contract } from "../contract/contract.ts";
+import { datasetFrom, snapshotDataset } from "../dataset/open.ts";
+import type { Dataset } from "../plugin/index.ts";
+import { formatSchema } from "../schema/ddl.ts";
+import type { Draft } from "../timeline/draft.ts";
+import { findVersion, namesVersion } from "../upkeep/find-version.ts";
+import type { Writer } from "../write/writer.ts";
+import { describeTable } from "./definition.ts";
+import type { SnapshotOptions } from "./options.ts";
+import { retentionOf } from "./retention.ts";
+
+/** All that a table stores about itself. */
+export interface TableContract extends Contract, Omit<Draft, "contract" | "properties"> {
+  /** Spark DDL. Null until the first accepted write, unless one was given. */
+  readonly schema: string | null;
+  readonly retention: string;
+}
+
+export async function readSnapshot(writer: Writer, options: SnapshotOptions): Promise<Dataset> {
+  const { timeline } = writer;
+  const head = await timeline.head(options.signal);
+  const { snapshot } = namesVersion(options) ? await findVersion(timeline, head, options) : head;
+  if (snapshot) return snapshotDataset(timeline.store, snapshot);
+  await writer.termsAt(head, options.signal);
+  return datasetFrom([]);
+}
+
+export async function readContract(writer: Writer, signal: AbortSignal | undefined): Promise<TableContract> {
+  const head = await writer.timeline.head(signal);
+  const terms = await writer.termsAt(head, signal);
+  const { snapshot } = head;
+  const { contract, name, properties, ...layout } = snapshot
+    ? describeTable(snapshot, terms.contract, writer.timeline.store.location)
+    : (terms.draft as Draft);
+  const schema = snapshot ? formatSchema(snapshot.schema) : null;
+  return structuredClone({ name, schema, ...layout, retention: retentionOf(properties), ...contract });
+}

@@ -1,0 +1,104 @@
+/**
+ * Erasing keys, in two steps. One commit gives the newest version and every savepoint new files without them, and gives
+ * up all other history. Deleting what is then left over takes no keys, so they are never stored and anyone can finish.
+ */
+
+import { keyColumns } from "../contract/columns.ts";
+import { type Input, readInput } from "../dataset/input.ts";
+import type { SourcePart } from "../dataset/source.ts";
+import type { Snapshot } from "../delta/snapshot.ts";
+import { withSession } from "../engine/duckdb/session.ts";
+import { query } from "../engine/relation.ts";
+import { LakegateError, messageOf } from "../errors.ts";
+import { narrow } from "../keys/key-sql.ts";
+import type { Report } from "../plugin/index.ts";
+import type { Upload } from "../store/store.ts";
+import { isFenced, type SavepointFile } from "../timeline/record.ts";
+import { conformKeys } from "../write/incoming.ts";
+import type { Writer } from "../write/writer.ts";
+import { survey } from "./clean-plan.ts";
+import { finishPurge } from "./purge-history.ts";
+import { type Erasure, scrub } from "./purge-rows.ts";
+import { commitProposal, type RevisionOptions, revise, type Turn, writableSnapshot } from "./revision.ts";
+import { readSavepoint, stageSavepoint } from "./savepoints.ts";
+
+export async function purge(writer: Writer, keys: Input, { force, signal }: RevisionOptions): Promise<Report> {
+  if (typeof keys === "string") throw new LakegateError("invalid", "purge takes rows of keys, such as [{ id: 7 }].");
+  const report = await withSession(signal, async (session) => {
+    const parts = await readInput(session, keys, { schema: writer.timeline.known?.snapshot?.schema });
+    return revise(writer, "purge", signal, (turn) => commitPurge(turn, parts, force));
+  });
+  if (report.outcome !== "committed") return report;
+  try {
+    await finishPurge(writer.timeline, signal);
+  } catch (error) {
+    throw new LakegateError(
+      error instanceof LakegateError ? error.kind : "system",
+      `The purge was committed as version ${report.version}, but the old files are not all deleted yet ` +
+        `(${messageOf(error)}). Finish with \`lakegate clean\` (table.clean).`,
+      { cause: error },
+    );
+  }
+  return report;
+}
+
+async function commitPurge(turn: Turn, parts: SourcePart[], force: boolean | undefined): Promise<Report | undefined> {
+  const { session, head, store } = turn;
+  const snapshot = writableSnapshot(turn);
+  const { contract, state } = head;
+  if (!contract?.key.length) {
+    throw new LakegateError("invalid", "The table has no key to purge by. Give it one with `lakegate contract set`.");
+  }
+  // A key is erased from every partition, whatever its scope and its ordering value.
+  const keys = keyColumns({ ...contract, keyScope: "table", ordering: [] }, snapshot.schema, []);
+  const { batch } = await conformKeys(session, parts, snapshot.schema, keys);
+  if (batch.rowCount === 0) return turn.unchanged;
+  const wanted = await session.hold(query(`select ${narrow(keys, "b")} from batch b`, { batch: batch.relation }));
+  const erasure: Erasure = { wanted, key: keys.key };
+
+  const rollsBack = await unfinishedAttempts(turn, snapshot);
+  const newest = await scrub(turn, { snapshot, state }, erasure);
+  const uploads: Upload[] = [...newest.tombstones.uploads];
+  const savepoints: SavepointFile[] = [];
+  for (const savepoint of state.savepoints ?? []) {
+    const saved = await readSavepoint(store, savepoint, session.signal);
+    const { removed, added, tombstones } = await scrub(turn, saved, erasure);
+    const gone = new Set(removed);
+    const files = [...saved.snapshot.files.filter((file) => !gone.has(file)), ...added.map(({ add }) => add)];
+    const copy = await stageSavepoint(turn.instant, {
+      snapshot: { ...saved.snapshot, files, tombstones: undefined },
+      state: { ...saved.state, metrics: {}, tombstones: tombstones.files },
+    });
+    savepoints.push({ ...savepoint, path: copy.path });
+    uploads.push(copy, ...tombstones.uploads, ...added.map(({ add, localPath }) => ({ path: add.path, localPath })));
+  }
+
+  const version = snapshot.version + 1;
+  return commitProposal(turn, {
+    shape: snapshot,
+    contract,
+    removed: newest.removed,
+    added: newest.added,
+    rows: { input: batch.rowCount, deleted: newest.liveRowsErased },
+    uploads,
+    rollsBack,
+    state: {
+      indexes: {},
+      tombstones: newest.tombstones.files,
+      savepoints,
+      fenced: [...state.fenced, ...rollsBack],
+      retainedFrom: version,
+      restores: [],
+      purgedAt: version,
+    },
+    force,
+  });
+}
+
+/** Dead or alive, these may have copied the rows, and their files can go only once they cannot publish. */
+async function unfinishedAttempts({ writer, head, session, instant }: Turn, snapshot: Snapshot): Promise<string[]> {
+  const { attempts, files, ledger } = await survey(writer.timeline, { ...head, snapshot }, false, session.signal);
+  const orphans = files.filter(({ path }) => !ledger.needed.has(path) && !ledger.retired.has(path));
+  const instants = new Set([...attempts.staged, ...orphans].flatMap((trace) => trace.instant ?? []));
+  return [...instants].filter((id) => id !== instant.id && !ledger.committed.has(id) && !isFenced(head.state, id));
+}
