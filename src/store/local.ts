@@ -3,7 +3,7 @@ import { link, mkdir, readdir, readFile, rename, stat, unlink } from "node:fs/pr
 import { dirname, join, resolve, sep } from "node:path";
 import { mapConcurrently } from "./concurrency.ts";
 import { DISK_CONCURRENCY, hasCode, onDisk, syncFile, syncFolder, unlessMissing, withFile } from "./disk.ts";
-import { byPath, checkPath, folderPrefix } from "./paths.ts";
+import { byPath, checkPath, checkSiblingName, folderPrefix } from "./paths.ts";
 import { readFileRanges } from "./ranges.ts";
 import type {
   ByteRange,
@@ -65,6 +65,10 @@ export class LocalStore implements Store {
       signal?.throwIfAborted();
       return onDisk(`delete ${file}`, () => unlessMissing(unlink(file)));
     });
+  }
+
+  sibling(name: string): Store {
+    return new LocalStore(join(dirname(this.location), checkSiblingName(name)));
   }
 
   async stagingRoot(): Promise<string> {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LakegateError } from "../errors.ts";
 import { mapConcurrently } from "./concurrency.ts";
 import { DISK_CONCURRENCY, onDisk } from "./disk.ts";
-import { byPath, checkPath, folderPrefix } from "./paths.ts";
+import { byPath, checkPath, checkSiblingName, folderPrefix } from "./paths.ts";
 import { scratchFolder } from "./scratch.ts";
 import type {
   ByteRange,
@@ -21,14 +21,31 @@ import type {
 
 /** A table that lasts as long as this object. Engines read copies of its files from a private temporary folder. */
 export class MemoryStore implements Store {
-  readonly #id = randomUUID();
-  readonly location: string = `memory://${this.#id}/table`;
+  #id: string = randomUUID();
+  #name = "table";
+  /** This store and its siblings, by name. */
+  #family = new Map<string, MemoryStore>([[this.#name, this]]);
   readonly #files = new Map<string, { readonly bytes: Uint8Array; readonly modified: number }>();
   readonly #now: () => number;
 
   /** `now` gives the modification times of files. */
   constructor(now: () => number = Date.now) {
     this.#now = now;
+  }
+
+  get location(): string {
+    return `memory://${this.#id}/${this.#name}`;
+  }
+
+  sibling(name: string): MemoryStore {
+    let store = this.#family.get(checkSiblingName(name));
+    if (!store) {
+      store = new MemoryStore(this.#now);
+      store.#id = this.#id;
+      store.#name = name;
+      store.#family = this.#family.set(name, store);
+    }
+    return store;
   }
 
   async get(path: string, { range, signal }: GetOptions = {}): Promise<Uint8Array | undefined> {

@@ -20,3 +20,9 @@ export function folderPrefix(folder: string): string {
 export function byPath(left: StoredFile, right: StoredFile): number {
   return left.path < right.path ? -1 : 1;
 }
+
+/** A sibling's name can come from a table's contract, which is not trusted to stay in the table's parent folder. */
+export function checkSiblingName(name: string): string {
+  if (/^[^./\\:\0][^/\\:\0]*$/.test(name)) return name;
+  throw new LakegateError("invalid", `"${name}" is not the name of a folder beside the table. Give a plain name.`);
+}

@@ -19,6 +19,9 @@ export interface Store {
   /** Missing files are not an error. */
   delete(paths: readonly string[], options?: CallOptions): Promise<void>;
 
+  /** The store of the folder with this name beside the root. */
+  sibling(name: string): Store;
+
   /** A local folder, which may not exist yet, under which writers prepare files that `upload` takes over cheaply. */
   stagingRoot(): Promise<string>;
   /** Durably stores prepared local files under fresh names. The local files stay, and must not change afterwards. */

@@ -2,6 +2,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LakegateError } from "../errors.ts";
 import type { Report } from "../plugin/index.ts";
+import { scratchFolder } from "../store/scratch.ts";
 import type { Upload } from "../store/store.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { fileId, newInstant } from "./ids.ts";
@@ -25,6 +26,7 @@ export class Instant {
   readonly id: string;
   readonly operation: string;
   readonly #timeline: Timeline;
+  readonly #dryRun: boolean;
   readonly #lease: Heartbeat;
   /** The files that are, or may be, in the store, and that no commit has claimed. */
   readonly #unclaimed = new Map<string, Promise<void>>();
@@ -32,11 +34,12 @@ export class Instant {
   #fileIdsIssued = 0;
   #announced = false;
 
-  constructor(timeline: Timeline, operation: string) {
+  constructor(timeline: Timeline, operation: string, dryRun = false) {
     const { store, clock } = timeline;
     this.id = newInstant(clock);
     this.operation = operation;
     this.#timeline = timeline;
+    this.#dryRun = dryRun;
     const lease = (): Uint8Array => encodeDocument(this.record());
     this.#lease = new Heartbeat(store, clock, attemptPath(this.id, "inflight"), LEASE_MS / 10, lease);
   }
@@ -56,7 +59,7 @@ export class Instant {
   /** A UUID to name one set of files after, and a local folder for them that goes when the attempt ends. */
   async newFiles(): Promise<FileSet> {
     const id = fileId(this.id, this.#fileIdsIssued++);
-    this.#folder ??= join(await this.#timeline.store.stagingRoot(), this.id);
+    this.#folder ??= join(this.#dryRun ? scratchFolder() : await this.#timeline.store.stagingRoot(), this.id);
     await mkdir(this.#folder, { recursive: true });
     return { id, folder: this.#folder, time: Math.floor(this.#timeline.clock.now()) };
   }

@@ -1,6 +1,6 @@
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
-import { query } from "../engine/relation.ts";
+import { query, type Relation } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
 import { TABLE_NAME } from "../sql/index.ts";
 import type { Rows } from "./subject.ts";
@@ -10,6 +10,7 @@ export async function countMatches(
   session: Session,
   rows: Rows,
   predicates: readonly string[],
+  views?: Readonly<Record<string, Relation>>,
 ): Promise<(number | LakegateError)[]> {
   const { count } = rows;
   if (count === 0) return predicates.map(() => 0);
@@ -21,13 +22,13 @@ export async function countMatches(
   const totals = predicates.map((_, index) => `count_if(v${index})`);
   const sql = `select ${totals.join(", ")} from (select ${verdicts.join(", ")} from ${TABLE_NAME}) verdicts`;
   try {
-    const columns = await readIntegerColumns(session, query(sql, { [TABLE_NAME]: rows.relation }));
+    const columns = await readIntegerColumns(session, query(sql, { ...views, [TABLE_NAME]: rows.relation }));
     return columns.map(([total]) => total as number);
   } catch (error) {
     if (!isChecksFault(error)) throw error;
     if (predicates.length === 1) return [error];
     const alone: (number | LakegateError)[] = [];
-    for (const predicate of predicates) alone.push(...(await countMatches(session, rows, [predicate])));
+    for (const predicate of predicates) alone.push(...(await countMatches(session, rows, [predicate], views)));
     return alone;
   }
 }

@@ -9,7 +9,7 @@ import type { Judging } from "./subject.ts";
 
 export const MASK = "***";
 
-const SAMPLE_ROWS = 10;
+export const SAMPLE_ROWS = 10;
 const LONGEST_TEXT = 1000;
 
 /** The first few rows of a relation, fit to be stored and shown. `origin` is the query that took them from the table. */
@@ -40,7 +40,7 @@ export function sampleWhere(judging: Judging, rows: Relation, predicate: string)
   const columns = judging.schema.map(({ name }) => backquote(name)).join(", ");
   const flagged = `select ${columns}, (${predicate}) as __lakegate_sampled from ${TABLE_NAME}`;
   const sql = `select ${columns} from (${flagged}) flagged where __lakegate_sampled`;
-  return sampleOf(judging, query(sql, { [TABLE_NAME]: rows }));
+  return sampleOf(judging, query(sql, { ...judging.views, [TABLE_NAME]: rows }));
 }
 
 export function shorten(value: JsonValue): JsonValue {

@@ -16,13 +16,14 @@ import type { Head } from "../timeline/timeline.ts";
 import { countOf, resultOf } from "../validation/results.ts";
 import { sampleOf } from "../validation/samples.ts";
 import { inPlanOrder, runTableChecks } from "../validation/table-checks.ts";
-import { type Change, deleteWhere, onlyWrite } from "./change.ts";
+import { admitPartial } from "./admit-partial.ts";
+import { type Change, type CountedRows, deleteWhere, onlyWrite } from "./change.ts";
 import { stageChangeFeed } from "./change-feed.ts";
 import { regenerate } from "./generated-columns.ts";
-import { rowsToStore } from "./incoming.ts";
+import { type Incoming, rowsToStore, withoutRows } from "./incoming.ts";
 import { indexingOf, refreshIndexes } from "./indexing.ts";
 import { mergeByKey } from "./merge.ts";
-import { type Attempt, judgeRows, type Prepared } from "./prepare.ts";
+import type { Admission, Attempt, Prepared } from "./prepare.ts";
 import type { Progress } from "./request.ts";
 import { type DataFiles, type Staging, stageChange } from "./stage.ts";
 import { addTombstones, liveTombstones, type Tombstones } from "./tombstones.ts";
@@ -30,6 +31,7 @@ import { type CountedTransition, transitionOf } from "./transition.ts";
 
 export interface Candidate {
   readonly prepared: Prepared;
+  readonly admission: Admission;
   readonly change: Change;
   readonly writtenFiles: DataFiles | undefined;
   readonly transition: CountedTransition;
@@ -62,12 +64,21 @@ export async function buildCandidate(
   const tombstones = { store, keys, files: replace === "table" ? [] : head.state.tombstones, now: clock.now() };
 
   progress("merging");
-  const merged = await changeOf(attempt, prepared, { store, table, indexes: head.state.indexes }, tombstones);
-  const change = regenerate(merged, attempt.parts, options.partial, { schema: shape.schema, keys });
+  const source = { store, table, indexes: head.state.indexes };
+  const merge = async (given: Incoming | undefined): Promise<Change> => {
+    const stale = given && (await request.replay?.superseded(head, prepared, given));
+    const incoming = given && stale ? await withoutRows(session, given, keys, stale) : given;
+    const merged = await changeOf(attempt, prepared, incoming, source, tombstones);
+    const winners = merged.winners ?? incoming?.batch.relation;
+    return regenerate({ ...merged, winners }, attempt.parts, options.partial, { schema: shape.schema, keys });
+  };
+  const { admission, change } = prepared.admission
+    ? { admission: prepared.admission, change: await merge(prepared.admission.accepted) }
+    : await admitPartial(prepared, prepared.incoming as Incoming, merge);
 
   progress("writing");
   const reusable =
-    previous?.prepared === prepared && !options.partial && (await writeSameRows(session, previous.change, change));
+    previous?.admission === admission && !request.replay && (await writeSameRows(session, previous.change, change));
   const newFiles = await instant.newFiles();
   const staging: Staging = {
     session,
@@ -91,37 +102,41 @@ export async function buildCandidate(
   const local = new Map(staged.uploads.map(({ path, localPath }) => [path, localPath]));
 
   progress("checking");
-  const transition = await transitionOf(staging, staged, {
+  const sides = await transitionOf(staging, staged, {
     operation,
     keys,
     local,
     contract: prepared.contract,
     indexes: head.state.indexes,
   });
+  const rowsOf = (incoming: Incoming | undefined): CountedRows | undefined =>
+    incoming && operation !== "delete" ? rowsToStore(incoming, shape.schema) : undefined;
+  const transition = { ...sides, input: rowsOf(prepared.incoming), accepted: rowsOf(admission.accepted) };
   const feed = await stageChangeFeed(staging, staged, transition, keys);
   const stored = shape.schema === head.snapshot?.schema ? head.state.metrics : {};
   const { results, metrics } = await runTableChecks(judging, plan, transition, stored);
-  const rowResults = prepared.rowResults ?? (await judgeRows(prepared, change.written));
   const duplicates = options.onDuplicate === "skip" ? [] : await refuseDuplicates(prepared, change);
 
-  const input = prepared.incoming?.batch.rowCount ?? 0;
+  const extras = attempt.extras.reduce((total, { text }) => total + text.rowCount, 0);
+  const { dropped = 0, quarantined = 0 } = admission.offenders ?? {};
   const { written, removed } = transition;
   return {
     prepared,
+    admission,
     change,
     writtenFiles: staged.writtenFiles,
     transition,
     local,
     rows: {
-      input,
+      input: (prepared.incoming?.batch.rowCount ?? 0) + extras,
       inserted: written.count - change.updated,
       updated: change.updated,
       deleted: removed.count - change.updated,
-      skipped: input - written.count - change.deletedKeys,
-      dropped: 0,
-      quarantined: 0,
+      skipped: (admission.accepted?.batch.rowCount ?? 0) - written.count - change.deletedKeys,
+      dropped,
+      quarantined: quarantined + extras,
     },
-    checks: inPlanOrder(plan, [...duplicates, ...rowResults, ...results]),
+    checks: inPlanOrder(plan, [...duplicates, ...admission.results, ...results]),
     uploads: [...staged.uploads, ...feed.uploads, ...(remembered?.uploads ?? [])],
     actions: [...shapeActions(head.snapshot, shape), ...staged.actions, ...feed.actions],
     index: () => {
@@ -143,7 +158,8 @@ export function changesTable({ transition, change }: Candidate): boolean {
 
 async function changeOf(
   { session, request }: Attempt,
-  { contract, keys, incoming }: Prepared,
+  { contract, keys }: Prepared,
+  incoming: Incoming | undefined,
   source: IndexedTable,
   tombstones: Tombstones,
 ): Promise<Change> {
@@ -179,7 +195,7 @@ async function refuseDuplicates({ judging }: Prepared, { duplicates }: Change): 
   const message =
     `expected only new keys, but ${countOf(count, "row")} had a key that is already stored or is given twice. ` +
     'Upsert instead, or skip them with onDuplicate: "skip" (--on-duplicate skip)';
-  const sample = await sampleOf(judging, relation, true);
+  const sample = await sampleOf(judging, relation);
   return [
     resultOf("unique key", { evaluation: "batch", expected: 0, actual: count, failedRows: count, sample, message }),
   ];

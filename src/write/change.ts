@@ -10,6 +10,9 @@ import type { Rows } from "../validation/subject.ts";
 
 export type CountedRows = Rows & { readonly count: number };
 
+/** The ROW under which an input row was judged: its own, or that of the merged row that it is part of. */
+export const SUBJECT = "__lakegate_subject";
+
 /** Rows of data files, by their rising positions in each. */
 export type Positions = ReadonlyMap<AddFile, Uint32Array>;
 
@@ -18,6 +21,10 @@ export interface Change {
   readonly written: CountedRows;
   /** Which input rows `written` holds, unless it holds all that are to be stored. */
   readonly writtenInput?: Relation | undefined;
+  /** The ROW of each input row that writes or deletes its key, among other columns. */
+  readonly winners?: Relation | undefined;
+  /** For a partial update, `written` with ROW, and each input row that went into one as ROW and that row's `SUBJECT`. */
+  readonly overlaid?: { readonly rows: Relation; readonly sources: Relation } | undefined;
   readonly removed: Positions;
   /** Some columns of the rows in `removed`, which are much cheaper to read here than from their files. */
   readonly removedValues?: Relation | undefined;

@@ -47,7 +47,12 @@ export function regenerate(
     (column) => generationOf(column) !== undefined && !isSet(column) && !matched.has(column.name),
   );
   if (stale.length === 0) return change;
-  return { ...change, written: { ...change.written, relation: computing(change.written.relation, stale) } };
+  const { written, overlaid } = change;
+  return {
+    ...change,
+    written: { ...written, relation: computing(written.relation, stale) },
+    overlaid: overlaid && { ...overlaid, rows: computing(overlaid.rows, stale) },
+  };
 }
 
 function isGiven(parts: readonly SourcePart[], { name }: Field): boolean {

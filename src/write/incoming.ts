@@ -1,13 +1,12 @@
 /** A write's input, conformed to the table and fit to be merged. */
 
-import type { Column, KeyColumns } from "../contract/columns.ts";
-import type { Batch } from "../dataset/conform/index.ts";
+import type { KeyColumns } from "../contract/columns.ts";
+import type { Batch, ConformOptions } from "../dataset/conform/index.ts";
 import { ROW, type SourcePart } from "../dataset/source.ts";
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
-import { query, type Relation } from "../engine/relation.ts";
+import { query } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
-import type { Operation } from "../plugin/index.ts";
 import { backquote } from "../schema/ddl.ts";
 import { field, findField, type Schema } from "../schema/types.ts";
 import type { Rows } from "../validation/subject.ts";
@@ -19,27 +18,56 @@ export interface Incoming {
   /** A condition on the batch that is true, and never NULL, for a row that deletes its key. */
   readonly deletes: string;
   readonly deleteCount: number;
+  /** Why the rows cannot be merged by key, unless those at fault are taken out first. */
+  readonly fault: LakegateError | undefined;
 }
 
-export async function conformInput(
+/** The keys of a delete, or of a purge. */
+export async function conformKeys(
   session: Session,
   parts: readonly SourcePart[],
   schema: Schema,
   keys: KeyColumns,
-  operation: Operation,
 ): Promise<Incoming> {
-  if (operation === "delete") {
-    const roots = new Set([...keys.identity, ...keys.ordering].map(({ root }) => root));
-    const batch = await conformAndGenerate(session, parts, [...roots], schema, { ignoreUnknown: true });
-    assertProvided(batch, keys.identity);
-    return { batch, deletes: "true", deleteCount: await inspect(session, batch, keys.key, [], "true") };
-  }
+  const roots = new Set([...keys.identity, ...keys.ordering].map(({ root }) => root));
+  const batch = await conformAndGenerate(session, parts, [...roots], schema, { ignoreUnknown: true });
+  return assertMergeable(await inspect(session, batch, { ...keys, ordering: [] }, "true"));
+}
+
+export async function conformRows(
+  session: Session,
+  parts: readonly SourcePart[],
+  schema: Schema,
+  keys: KeyColumns,
+  tolerate: ConformOptions["tolerate"],
+): Promise<Incoming> {
   const marked = keys.key.length > 0 && parts.some(({ relation }) => findField(relation.schema, DELETE_MARKER));
   const markerColumn = marked && !findField(schema, DELETE_MARKER) ? [field(DELETE_MARKER, "boolean")] : [];
-  const batch = await conformAndGenerate(session, parts, [...schema, ...markerColumn], schema);
-  assertProvided(batch, [...keys.identity, ...keys.ordering]);
-  const deletes = marked ? `coalesce(cast(${DELETE_MARKER} as boolean), false)` : "false";
-  return { batch, deletes, deleteCount: await inspect(session, batch, keys.key, keys.ordering, deletes) };
+  const batch = await conformAndGenerate(session, parts, [...schema, ...markerColumn], schema, { tolerate });
+  return inspect(session, batch, keys, marked ? `coalesce(cast(${DELETE_MARKER} as boolean), false)` : "false");
+}
+
+export function assertMergeable(incoming: Incoming): Incoming {
+  if (incoming.fault) throw incoming.fault;
+  return incoming;
+}
+
+/** The input without some of its rows, which `gone` lists once each by ROW. */
+export async function withoutRows(
+  session: Session,
+  incoming: Incoming,
+  keys: KeyColumns,
+  gone: Rows & { readonly count: number },
+): Promise<Incoming> {
+  if (gone.count === 0) return incoming;
+  const sql = `select b.* from batch b left anti join gone g on b.${ROW} = g.${ROW}`;
+  const batch = {
+    ...incoming.batch,
+    relation: query(sql, { batch: incoming.batch.relation, gone: gone.relation }),
+    rowCount: incoming.batch.rowCount - gone.count,
+  };
+  const isPlain = !incoming.fault && incoming.deleteCount === 0;
+  return isPlain ? { ...incoming, batch } : inspect(session, batch, keys, incoming.deletes);
 }
 
 /** The rows that are meant to be stored, with the table's columns. */
@@ -52,35 +80,23 @@ export function columnList(schema: Schema, alias?: string): string {
   return schema.map(({ name }) => (alias ? `${alias}.` : "") + backquote(name)).join(", ");
 }
 
-function assertProvided(batch: Batch, columns: readonly Column[]): void {
-  const missing = batch.rowCount > 0 && columns.find(({ root }) => !batch.provided.has(root.name));
-  if (!missing) return;
-  throw new LakegateError(
-    "invalid",
-    `The input has no value in the column "${missing.name}", which the table needs to match rows by key. Add it.`,
-  );
-}
-
-/** Refuses null keys and ordering values, and counts the rows that delete. */
-async function inspect(
-  session: Session,
-  batch: Batch,
-  key: readonly Column[],
-  ordering: readonly Column[],
-  deletes: string,
-): Promise<number> {
-  const required = [...key, ...ordering];
-  if (required.length === 0 || batch.rowCount === 0) return 0;
+/** Counts the rows that delete, and looks for null keys and ordering values. */
+async function inspect(session: Session, batch: Batch, keys: KeyColumns, deletes: string): Promise<Incoming> {
+  const required = [...keys.key, ...keys.ordering];
+  if (required.length === 0 || batch.rowCount === 0) return { batch, deletes, deleteCount: 0, fault: undefined };
   const firstNulls = required.map(({ sql }) => `coalesce(min(if(${sql} is null, ${ROW}, null)), -1)`);
-  const summary: Relation = query(`select count_if(${deletes}), ${firstNulls.join(", ")} from batch`, {
-    batch: batch.relation,
-  });
+  const summary = query(`select count_if(${deletes}), ${firstNulls.join(", ")} from batch`, { batch: batch.relation });
   const [deleteCount = 0, ...rows] = (await readIntegerColumns(session, summary)).map(([value]) => value as number);
+
+  const missing = [...keys.identity, ...keys.ordering].find(({ root }) => !batch.provided.has(root.name));
   const index = rows.findIndex((row) => row >= 0);
-  if (index < 0) return deleteCount;
-  throw new LakegateError(
-    "invalid",
-    `The ${index < key.length ? "key" : "ordering"} column "${required[index]?.name}" is null in ` +
-      `${batch.describeRow(rows[index] as number)}. Give it a value, or leave the row out.`,
-  );
+  let message: string | undefined;
+  if (missing) {
+    message = `The input has no value in the column "${missing.name}", which the table needs to match rows by key. Add it.`;
+  } else if (index >= 0) {
+    message =
+      `The ${index < keys.key.length ? "key" : "ordering"} column "${required[index]?.name}" is null in ` +
+      `${batch.describeRow(rows[index] as number)}. Give it a value, or leave the row out.`;
+  }
+  return { batch, deletes, deleteCount, fault: message ? new LakegateError("invalid", message) : undefined };
 }

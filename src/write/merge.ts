@@ -82,12 +82,15 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
 
   const writesAll = counts.written === batch.rowCount - incoming.deleteCount;
   let written: CountedRows;
+  let overlaid: Change["overlaid"];
   if (operation === "delete") written = noRows(batch.relation);
-  else if (merge.partial) written = await mergePartialRows(merge, versions, removed);
+  else if (merge.partial) ({ written, overlaid } = await mergePartialRows(merge, versions, removed));
   else written = writesAll ? rowsToStore(incoming, table.schema) : inputRows(WRITES, counts.written);
   const narrowColumns = [...keyNames(keys), ...orderingNames(keys)].join(", ");
   return {
     written,
+    overlaid,
+    winners: where("arrival = winner", `arrival as ${ROW}`),
     writtenInput: writesAll ? undefined : where(WRITES, "arrival"),
     removed,
     removedValues: stored && carriedValues(merge.index, stored, where(REMOVED, "file, position")),

@@ -6,30 +6,44 @@ import { query, type Relation } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
 import { backquote } from "../schema/ddl.ts";
 import { type Field, findField } from "../schema/types.ts";
-import type { CountedRows, Positions } from "./change.ts";
+import { type Change, type Positions, SUBJECT } from "./change.ts";
 import { columnList } from "./incoming.ts";
 import type { Merge } from "./merge.ts";
 
-export async function mergePartialRows(merge: Merge, versions: Relation, removed: Positions): Promise<CountedRows> {
+export async function mergePartialRows(
+  merge: Merge,
+  versions: Relation,
+  removed: Positions,
+): Promise<Pick<Change, "written" | "overlaid">> {
   const { session, store, table, incoming } = merge;
-  const tags = "v.winner as __lakegate_winner, v.place as __lakegate_place";
   // Versions count down to the first that is a stored row or a delete. Anything older is stale.
+  const floors = query(
+    `select *, min(if(arrival is null or deletes, place, null)) over (partition by winner) as floor_place
+     from versions where winner is not null`,
+    { versions },
+  );
+  const isLayer = "v.floor_place is null or v.place < v.floor_place";
+  const tags = "v.winner as __lakegate_winner, v.place as __lakegate_place";
   const sql = `
-    with floors as (
-      select *, min(if(arrival is null or deletes, place, null)) over (partition by winner) as floor_place
-      from versions where winner is not null
-    ),
-    layers as (
+    with layers as (
       select ${columnList(table.schema, "b")}, ${tags}
-      from floors v join batch b on b.${ROW} = v.arrival where v.floor_place is null or v.place < v.floor_place
+      from floors v join batch b on b.${ROW} = v.arrival where ${isLayer}
       union all
       select ${columnList(table.schema, "s")}, ${tags}
       from floors v join stored s on s.${FILE} = v.file and s.${POSITION} = v.position where v.place = v.floor_place
     )
-    select ${table.schema.map(overlay(merge)).join(", ")} from layers group by __lakegate_winner`;
+    select ${table.schema.map(overlay(merge)).join(", ")}, __lakegate_winner as ${ROW}
+    from layers group by __lakegate_winner`;
   const stored = scanTable(store, table, { positions: true, only: removed });
-  const relation = await session.hold(query(sql, { versions, batch: incoming.batch.relation, stored }));
-  return { relation, count: relation.rowCount };
+  const rows = await session.hold(query(sql, { floors, batch: incoming.batch.relation, stored }));
+  const sources = query(`select arrival as ${ROW}, winner as ${SUBJECT} from floors v where ${isLayer}`, { floors });
+  return {
+    written: {
+      relation: query(`select ${columnList(table.schema)} from merged`, { merged: rows }),
+      count: rows.rowCount,
+    },
+    overlaid: { rows, sources },
+  };
 }
 
 function overlay({ partial, table, keys }: Merge): (column: Field) => string {

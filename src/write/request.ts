@@ -1,12 +1,19 @@
 import type { Input } from "../dataset/input.ts";
+import type { SourcePart } from "../dataset/source.ts";
+import type { Session } from "../engine/duckdb/session.ts";
 import type { Operation } from "../plugin/index.ts";
+import type { ExtraEntries, Replay } from "./outbox.ts";
 
 /** A write as the user asked for it. */
 export interface Request {
   readonly operation: Operation;
   /** Rows or keys, or the Spark SQL predicate of a delete. */
-  readonly input: Input | string;
+  readonly input: Input | string | ((session: Session) => Promise<SourcePart[]>);
   readonly options: WriteOptions;
+  /** Held in the error table if the write is committed, beside the rows that its rules hold. */
+  readonly alsoHeld?: readonly ExtraEntries[] | undefined;
+  /** The rows come from the error table. */
+  readonly replay?: Replay | undefined;
 }
 
 export interface WriteOptions {
@@ -19,6 +26,8 @@ export interface WriteOptions {
   readonly partial?: boolean | readonly string[] | undefined;
   /** For `insert`: what to do with a row whose key is already stored. The default is `fail`. */
   readonly onDuplicate?: "fail" | "skip" | undefined;
+  /** `hold` quarantines a row with a value that does not convert to its column's type. The default is `fail`. */
+  readonly onUnconvertible?: "fail" | "hold" | undefined;
   /** For `overwrite`: the whole table (the default), or only the partitions that the batch has rows for. */
   readonly replace?: "table" | "partitions" | undefined;
   /**

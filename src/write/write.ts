@@ -1,5 +1,6 @@
 import { encodeContract } from "../contract/contract.ts";
 import { readInput } from "../dataset/input.ts";
+import type { SourcePart } from "../dataset/source.ts";
 import { Session } from "../engine/duckdb/session.ts";
 import { blocksWrite, type Report, type RowCounts, ValidationFailedError } from "../plugin/index.ts";
 import { contend } from "../timeline/contention.ts";
@@ -10,6 +11,7 @@ import type { Head } from "../timeline/timeline.ts";
 import { buildCandidate, type Candidate, changesTable } from "./candidate.ts";
 import { type Attempt, type Prepared, prepare } from "./prepare.ts";
 import type { Request } from "./request.ts";
+import { readAsText } from "./row-text.ts";
 import type { Writer } from "./writer.ts";
 
 export const NO_ROWS: RowCounts = {
@@ -49,10 +51,13 @@ export class Write {
       options.signal?.throwIfAborted();
       options.onProgress?.({ step: "reading" });
       const schema = writer.timeline.known?.snapshot?.schema;
-      const parts = typeof input === "string" ? [] : await readInput(session, input, { schema });
-      const instant = new Instant(writer.timeline, request.operation);
+      let parts: SourcePart[] = [];
+      if (typeof input === "function") parts = await input(session);
+      else if (typeof input !== "string") parts = await readInput(session, input, { schema });
+      const extras = await readExtras(session, request);
+      const instant = new Instant(writer.timeline, operationOf(request), writer.dryRun);
       if (!writer.dryRun) await instant.announce(announce);
-      return new Write({ writer, session, request, parts, instant: instant.id }, instant);
+      return new Write({ writer, session, request, parts, extras, instant: instant.id }, instant);
     } catch (error) {
       await session.close();
       throw error;
@@ -61,44 +66,61 @@ export class Write {
 
   /** Stages and checks the write against the newest version. */
   async check(): Promise<Verdict> {
-    return this.#judge(await this.#attempt.writer.timeline.head(this.#attempt.session.signal));
+    const verdict = await this.#judge(await this.#attempt.writer.timeline.head(this.#attempt.session.signal));
+    return verdict.report.outcome === "rejected"
+      ? { ...verdict, report: await this.#deliver(verdict.report) }
+      : verdict;
   }
 
   /** Publishes the write, merging and checking it again whenever the table has moved on. Throws if it is rejected. */
-  publish(): Promise<Report> {
+  async publish(): Promise<Report> {
     const { writer, session } = this.#attempt;
-    return inTurn(writer.queue, session.signal, () =>
+    const verdict = await inTurn(writer.queue, session.signal, () =>
       contend(writer.timeline, this.#instant, session.signal, (head) => this.#publishOn(head)),
     );
+    const report = await this.#deliver(verdict.report);
+    if (report.outcome === "rejected") throw rejectionOf({ ...verdict, report });
+    return report;
   }
 
   async end(): Promise<void> {
     await Promise.allSettled([this.#attempt.session.close(), this.#instant.end()]);
   }
 
-  async #publishOn(head: Head): Promise<Report | undefined> {
+  async #deliver(report: Report): Promise<Report> {
+    const { writer, session, instant } = this.#attempt;
+    const sideTablesPending = writer.dryRun ? undefined : await writer.outbox?.deliver(instant, session.signal);
+    return sideTablesPending === undefined ? report : { ...report, sideTablesPending };
+  }
+
+  async #publishOn(head: Head): Promise<Verdict | undefined> {
     const { writer, session, request } = this.#attempt;
     const { idempotencyKey, onProgress } = request.options;
     const verdict = await this.#judge(head);
     const { candidate } = verdict;
-    if (verdict.report.outcome === "rejected") throw rejectionOf(verdict);
+    if (!candidate || writer.dryRun || verdict.report.outcome === "rejected") return verdict;
+    const outcome = { attempt: this.#attempt, instant: this.#instant, head, candidate };
     // A batch with an idempotency key is committed even if it changes nothing now: resent later, it might.
-    if (!candidate || writer.dryRun || (!changesTable(candidate) && idempotencyKey === undefined))
-      return verdict.report;
+    if (!changesTable(candidate) && !changesErrorTable(candidate, request) && idempotencyKey === undefined) {
+      await writer.outbox?.post({ ...outcome, report: verdict.report });
+      return verdict;
+    }
 
     onProgress?.({ step: "publishing", rows: candidate.rows.input });
-    const [, { indexes, uploads }] = await Promise.all([
-      this.#instant.upload(candidate.uploads, session.signal),
-      candidate.index(),
-    ]);
-    await this.#instant.upload(uploads, session.signal);
-    session.signal?.throwIfAborted();
     const version = (head.snapshot?.version ?? -1) + 1;
     const report: Report = { ...verdict.report, outcome: "committed", version };
+    const [, indexed, parcel] = await Promise.all([
+      this.#instant.upload(candidate.uploads, session.signal),
+      candidate.index(),
+      writer.outbox?.pack({ ...outcome, report }),
+    ]);
+    const uploads = [...indexed.uploads, ...(parcel?.uploads ?? [])];
+    await this.#instant.upload(uploads, session.signal);
+    session.signal?.throwIfAborted();
     const record = {
       ...this.#instant.record(),
       report: withoutSamples(report),
-      state: { ...candidate.state, indexes },
+      state: { ...candidate.state, indexes: indexed.indexes, ...parcel?.state },
     };
     const actions = [...candidate.actions];
     if (idempotencyKey !== undefined) actions.push(useKey(idempotencyKey, version, record.time));
@@ -106,7 +128,7 @@ export class Write {
     const won = await this.#instant.committing(files, () => writer.timeline.publish(head, record, actions));
     if (!won) return undefined;
     candidate.local.clear();
-    return report;
+    return { report, candidate };
   }
 
   async #judge(head: Head): Promise<Verdict> {
@@ -141,14 +163,37 @@ export class Write {
       ...(inferredSchema && { inferredSchema }),
     };
     this.#judged = { version: snapshot?.version, verdict: { report, candidate } };
-    if (outcome === "rejected" && !writer.dryRun) await this.#instant.reject(report);
+    if (outcome === "rejected" && !writer.dryRun) {
+      // The parcel goes first and holds the record, so that a crash cannot leave one without the other.
+      await writer.outbox?.post({ attempt: this.#attempt, instant: this.#instant, head, candidate, report });
+      await this.#instant.reject(report);
+    }
     return this.#judged.verdict;
   }
 
   #report(outcome: Report["outcome"], version: number | null): Report {
     const { instant, request } = this.#attempt;
-    return { outcome, version, instant, operation: request.operation, rows: NO_ROWS, checks: [] };
+    return { outcome, version, instant, operation: operationOf(request), rows: NO_ROWS, checks: [] };
   }
+}
+
+function operationOf({ operation, replay }: Request): Report["operation"] {
+  return replay ? "replay" : operation;
+}
+
+/** Only a commit can add rows to the error table, or mark them, exactly once. */
+function changesErrorTable({ rows, admission }: Candidate, { replay }: Request): boolean {
+  const held = rows.dropped + rows.quarantined;
+  return replay ? rows.input > held : held + (admission.offenders?.warned ?? 0) > 0;
+}
+
+async function readExtras(session: Session, { alsoHeld = [] }: Request): Promise<Attempt["extras"]> {
+  const extras: Attempt["extras"][number][] = [];
+  for (const { rows, ...reason } of alsoHeld) {
+    const parts = await readInput(session, rows);
+    if (parts.length > 0) extras.push({ ...reason, text: await readAsText(session, parts) });
+  }
+  return extras;
 }
 
 export function rejectionOf({ report, candidate }: Verdict): ValidationFailedError {

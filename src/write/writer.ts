@@ -4,11 +4,14 @@ import type { Contract } from "../contract/contract.ts";
 import { constraintsOf } from "../delta/protocol.ts";
 import type { TableShape } from "../delta/snapshot.ts";
 import type { Session } from "../engine/duckdb/session.ts";
+import type { Relation } from "../engine/relation.ts";
 import type { Check, PreCommitValidator, RowCheck, Schema } from "../plugin/index.ts";
 import type { Draft } from "../timeline/draft.ts";
 import type { Head, Timeline } from "../timeline/timeline.ts";
 import { type Plan, planChecks } from "../validation/plan.ts";
 import type { Judging } from "../validation/subject.ts";
+import type { Outbox } from "./outbox.ts";
+import { openViews, type ViewSources } from "./views.ts";
 
 /** The terms on which a table takes a write at some head. */
 export interface Terms {
@@ -32,6 +35,9 @@ export interface WriterSettings {
   readonly sensitive: readonly string[];
   readonly settings: Readonly<Record<string, string>>;
   readonly dryRun: boolean;
+  readonly views?: ViewSources | undefined;
+  /** Absent for a table that has no side tables, as a side table has not. */
+  readonly outbox?: Outbox | undefined;
 }
 
 /** What an open table keeps from one write to the next. */
@@ -40,17 +46,21 @@ export class Writer {
   readonly queue: unknown;
   readonly termsAt: WriterSettings["termsAt"];
   readonly dryRun: boolean;
+  readonly outbox: Outbox | undefined;
+  readonly #views: ViewSources;
   readonly #settings: WriterSettings["settings"];
   readonly #sensitive: readonly string[];
   readonly #code: Map<string, PreCommitValidator>;
   #ownChecks: readonly Check[];
-  #planned: { readonly contract: Contract; readonly metadata: unknown; readonly plan: Plan } | undefined;
+  #planned: { readonly basis: readonly unknown[]; readonly plan: Plan } | undefined;
 
   constructor(settings: WriterSettings) {
     this.timeline = settings.timeline;
     this.queue = settings.queue;
     this.termsAt = settings.termsAt;
     this.dryRun = settings.dryRun;
+    this.outbox = settings.outbox;
+    this.#views = settings.views ?? {};
     this.#settings = settings.settings;
     this.#sensitive = settings.sensitive;
     this.#code = new Map(settings.code);
@@ -65,10 +75,16 @@ export class Writer {
     return checks;
   }
 
-  plan(contract: Contract, table: TableShape): Plan {
-    const { metadata } = table;
-    if (this.#planned?.contract !== contract || this.#planned.metadata !== metadata) {
-      this.#planned = { contract, metadata, plan: planChecks(this.checks(contract, table), table.schema) };
+  /** Opens the views that these checks name. Throws if this writer was not given one of them. */
+  views(session: Session, checks: readonly Check[]): Promise<Record<string, Relation>> {
+    return openViews(session, this.#views, checks);
+  }
+
+  plan(contract: Contract, table: TableShape, views: Readonly<Record<string, Relation>>): Plan {
+    const schemas = Object.fromEntries(Object.entries(views).map(([name, { schema }]) => [name, schema]));
+    const basis = [contract, table.metadata, JSON.stringify(schemas)];
+    if (!this.#planned?.basis.every((part, index) => part === basis[index])) {
+      this.#planned = { basis, plan: planChecks(this.checks(contract, table), table.schema, schemas) };
     }
     return this.#planned.plan;
   }

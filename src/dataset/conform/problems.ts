@@ -15,6 +15,7 @@ export class ConversionError extends LakegateError {
   readonly row: string;
   /** The column, with dots for fields inside it. */
   readonly column: string;
+  readonly #reason: string;
 
   constructor(row: string, column: string, reason: string, value: string | undefined) {
     const shown = value !== undefined && value.length > 200 ? `${value.slice(0, 200)}…` : value;
@@ -22,6 +23,11 @@ export class ConversionError extends LakegateError {
     super("invalid", `In ${row}, column "${column}" ${reason}`, { detail });
     this.row = row;
     this.column = column;
+    this.#reason = reason;
+  }
+
+  withoutValue(): ConversionError {
+    return new ConversionError(this.row, this.column, this.#reason, undefined);
   }
 }
 
@@ -84,7 +90,8 @@ function numberCause(value: string, from: DataType, to: DataType, { origin, spel
   }
   const [, fraction = "", exponent = "0"] = /(?:\.(\d*?)0*)?(?:e(.*))?$/i.exec(number) ?? [];
   if (fraction.length - Number(exponent) <= (to.kind === "decimal" ? to.scale : 0)) return `is out of range. ${RETYPE}`;
-  return `${isIntegral(to) ? "is not a whole number" : "has too many decimal places"}. Round it, or give the column another type in the schema.`;
+  const retype = inferred ? "retype the column with alter" : "give the column another type in the schema";
+  return `${isIntegral(to) ? "is not a whole number" : "has too many decimal places"}. Round it, or ${retype}.`;
 }
 
 function withoutMarks(value: string, decimalSeparator: string): string {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LakegateError } from "../../errors.ts";
 import { mapConcurrently } from "../concurrency.ts";
 import { onDisk } from "../disk.ts";
-import { byPath, checkPath, folderPrefix } from "../paths.ts";
+import { byPath, checkPath, checkSiblingName, folderPrefix } from "../paths.ts";
 import { readFileRanges } from "../ranges.ts";
 import type {
   ByteRange,
@@ -35,6 +35,7 @@ export class S3Store implements Store {
   readonly #bucket: Bucket;
   readonly #prefix: string;
   readonly #cache: Cache;
+  readonly #options: S3Options;
   #probe: Promise<void> | undefined;
 
   /** As in other S3 tools, what follows the bucket in `s3://bucket/prefix` is taken as it is, with no decoding. */
@@ -44,14 +45,30 @@ export class S3Store implements Store {
       // Not quoted, since what is wrong with it is often that it holds a key.
       throw new LakegateError("invalid", "An S3 location is s3://bucket/folder, with no credentials or port in it.");
     }
+    this.#options = options;
     this.#prefix = folderPrefix(folder);
     this.#bucket = new Bucket(bucket, options);
     this.#cache = new Cache(options.cache);
     this.location = `s3://${bucket}/${this.#prefix}`.slice(0, -1);
   }
 
+  sibling(name: string): Store {
+    if (this.#prefix === "") {
+      throw new LakegateError(
+        "invalid",
+        `${this.location} is a whole bucket, so nothing can lie beside it. Give errorTable and statsTable locations.`,
+      );
+    }
+    return new S3Store(this.location.replace(/[^/]*$/, "") + checkSiblingName(name), this.#options);
+  }
+
   async get(path: string, options: GetOptions = {}): Promise<Uint8Array | undefined> {
     return this.#bucket.get(this.#key(path), options);
+  }
+
+  /** Copies a file that may since have been replaced, so the cache is no use for it. */
+  async download(path: string, localPath: string, options: CallOptions = {}): Promise<void> {
+    return this.#bucket.download(this.#key(path), localPath, options);
   }
 
   async readRanges(
