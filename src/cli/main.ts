@@ -2,10 +2,17 @@
 import { Console } from "node:console";
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { alterCommand } from "./commands/alter.ts";
+import { changesCommand } from "./commands/changes.ts";
 import { contractCommand } from "./commands/contract.ts";
+import { purgeCommand } from "./commands/purge.ts";
 import { queryCommand } from "./commands/query.ts";
+import { restoreCommand } from "./commands/restore.ts";
+import { savepointCommand } from "./commands/savepoint.ts";
 import { timelineCommand } from "./commands/timeline.ts";
+import { upkeepCommands } from "./commands/upkeep.ts";
 import { validateCommand } from "./commands/validate.ts";
+import { verifyCommand } from "./commands/verify.ts";
 import { writeCommand } from "./commands/write.ts";
 import { explainFailure } from "./failure.ts";
 import { examples } from "./flags.ts";
@@ -31,7 +38,20 @@ const program = new Command("lakegate")
     )}\n\nExit status: 0 done, 1 rejected by a check, 2 wrong usage, settings or input, 3 anything else.`,
   );
 
-for (const addCommand of [writeCommand, queryCommand, validateCommand, timelineCommand, contractCommand]) {
+for (const addCommand of [
+  writeCommand,
+  queryCommand,
+  validateCommand,
+  timelineCommand,
+  contractCommand,
+  changesCommand,
+  alterCommand,
+  upkeepCommands,
+  savepointCommand,
+  restoreCommand,
+  purgeCommand,
+  verifyCommand,
+]) {
   addCommand(program);
 }
 

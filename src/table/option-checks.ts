@@ -71,6 +71,7 @@ const WRITE: Rules<WriteOptions> = {
   mergeSchema: FLAG,
   partial: either(FLAG, NAMES),
   onDuplicate: oneOf("fail", "skip"),
+  onUnconvertible: oneOf("fail", "hold"),
   replace: oneOf("table", "partitions"),
   idempotencyKey: TEXT,
   signal: OBJECT,

@@ -136,12 +136,14 @@ export async function commitProposal(turn: Turn, proposal: Proposal): Promise<Re
   const files = [...snapshot.files.filter((file) => !gone.has(file)), ...added.map(({ add }) => add)];
   const rows = fileRows(store, { ...shape, files }, new Map(staged.map(({ path, localPath }) => [path, localPath])));
 
-  const checks = force ? [] : (proposal.checks ?? writer.checks(contract, shape));
-  const plan = planChecks(checks.filter(judgesState), shape.schema);
+  const checks = (force ? [] : (proposal.checks ?? writer.checks(contract, shape))).filter(judgesState);
+  const views = await writer.views(session, checks);
+  const schemas = Object.fromEntries(Object.entries(views).map(([name, { schema }]) => [name, schema]));
+  const plan = planChecks(checks, shape.schema, schemas);
   assertRunnable(plan);
   const judging = writer.judging(session, contract, shape.schema, instant.id);
   const code = new Map([...judging.code, ...(proposal.code ?? [])]);
-  const { results, metrics } = await checkStandingRows({ ...judging, code }, plan, rows);
+  const { results, metrics } = await checkStandingRows({ ...judging, code, views }, plan, rows);
   const passed: Report = { ...turn.unchanged, rows: { ...NO_ROWS, ...proposal.rows }, checks: results };
   if (results.some(blocksWrite)) {
     const rejected: Report = { ...passed, outcome: "rejected" };

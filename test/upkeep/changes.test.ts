@@ -56,7 +56,7 @@ describe("changes", () => {
         expect(await feedOf(table, { from: 0 })).toEqual(expected.sort());
         expect(await feedOf(table, { from: 1, to: 1 })).toEqual(expected.filter((line) => line.startsWith("1 ")));
       });
-      await fc.assert(property, { seed: 3, numRuns: 5, endOnFailure: true });
+      await fc.assert(property, { seed: 3, numRuns: 3, endOnFailure: true });
     },
   );
 

@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import type { TableContract } from "../../index.ts";
+import { type Command, Option } from "commander";
+import type { ContractChange, TableContract } from "../../index.ts";
 import type { Check } from "../../plugin/index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import {
@@ -16,9 +16,15 @@ import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { indent } from "../render/words.ts";
+import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
 import { escapeControls, print, printJson } from "../terminal.ts";
 
-interface SetFlags extends CheckFlags, EngineFlags, JsonFlag {
+interface SetFlags
+  extends Pick<ContractChange, "key" | "keyScope" | "ordering" | "tableType" | "retention">,
+    CheckFlags,
+    EngineFlags,
+    StoreFlags,
+    JsonFlag {
   readonly remove?: readonly string[];
   readonly replace?: boolean;
   readonly fromNowOn?: boolean;
@@ -40,17 +46,22 @@ export function contractCommand(program: Command): void {
     .argument("<table>", "the table's folder")
     .addHelpText("after", examples(showExample))
     .action(show);
-  addJsonFlag(showCommand);
+  for (const add of [addStoreFlags, addJsonFlag]) add(showCommand);
 
   const setCommand = contract
     .command("set")
-    .summary("add, replace or remove checks")
+    .summary("change checks and settings, or adopt another engine's Delta table")
     .description("Add, replace or remove checks. The stored rows must pass a check before it is added.")
     .argument("<table>", "the table's folder")
     .option("--remove <name>", "remove the check with this name (repeatable)", repeated)
     .option("--replace", "remove every stored check that is not given again")
     .option("--from-now-on", "do not run the added checks on the stored rows")
     .option("--unmask <columns>", "stop masking these columns", names)
+    .option("--key <columns>", "give a key to a table that has none; stored rows must obey it", names)
+    .addOption(new Option("--key-scope <scope>", "where that key is unique").choices(["table", "partition"]))
+    .option("--ordering <columns>", "with --key: of two rows with one key, the higher value here wins", names)
+    .addOption(new Option("--table-type <type>", "how rows are replaced").choices(["merge-on-read", "copy-on-write"]))
+    .option("--retention <time>", "how long old versions are kept, such as '30 days'")
     .option("--guard", "make other engines refuse to write to the table")
     .option("--no-guard", "let other engines write to the table, unchecked")
     .addHelpText(
@@ -58,31 +69,43 @@ export function contractCommand(program: Command): void {
       examples(
         setExample,
         "lakegate contract set lake/people --config hudi.properties --replace",
+        "lakegate contract set lake/from-spark --key id --ordering ts --guard",
         "lakegate contract set lake/people --remove no-mass-delete --sensitive email,phone",
       ),
     )
     .action(set);
-  for (const add of [addCheckFlags, addEngineFlags, addJsonFlag]) add(setCommand);
+  for (const add of [addCheckFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(setCommand);
 }
 
-async function show(location: string, { json }: JsonFlag): Promise<void> {
+async function show(location: string, flags: StoreFlags & JsonFlag): Promise<void> {
   const { Table } = await loadLibrary();
-  const contract = await using(Table.open(location, { signal }), (table) => table.contract());
-  await (json ? printJson(contract) : print(formatContract(contract)));
+  const contract = await using(Table.open(location, { s3: s3Options(flags), signal }), (table) => table.contract());
+  await (flags.json ? printJson(contract) : print(formatContract(contract)));
 }
 
 async function set(location: string, flags: SetFlags): Promise<void> {
   const library = await loadLibrary(flags);
   const { remove, replace, fromNowOn, guard: guarded, unmask } = flags;
   // The validators are the change, so the table is opened without them. The rest of the settings must agree with it.
-  const { validators = [], sensitive: _, ...options } = await optionsFromFlags(library, flags);
+  const { validators = [], sensitive: _, ...options } = await optionsFromFlags(library, flags, { location });
   const masks = flags.sensitive !== undefined || unmask !== undefined;
-  if (validators.length === 0 && !remove && !replace && !masks && guarded === undefined) {
-    throw usageError("Say what to change: --check, --config, --plugin, --remove, --sensitive or --no-guard.");
+  const settings = {
+    key: flags.key ?? options.key,
+    keyScope: flags.keyScope ?? options.keyScope,
+    ordering: flags.ordering ?? options.ordering,
+    tableType: flags.tableType,
+    retention: flags.retention,
+    guarded,
+  };
+  const sets = Object.values(settings).some((value) => value !== undefined);
+  if (validators.length === 0 && !remove && !replace && !masks && !sets) {
+    throw usageError(
+      "Say what to change: --check, --rules, --config, --plugin, --remove, --sensitive, --key or another of --help.",
+    );
   }
-  await using(library.Table.open(location, options), async (table) => {
+  await using(library.Table.open(location, { ...options, s3: s3Options(flags) }), async (table) => {
     const sensitive = masks ? maskedColumns((await table.contract()).sensitive, flags) : undefined;
-    const change = { validators, remove, replace, sensitive, guarded, fromNowOn, signal };
+    const change = { ...settings, validators, remove, replace, sensitive, fromNowOn, signal };
     const report = await withProgress("checking", () => table.setContract(change));
     if (flags.json) return printJson(report);
     const headline = report.outcome === "committed" ? `Committed version ${report.version}.` : "No new version.";
@@ -110,6 +133,7 @@ function formatContract(contract: TableContract): string {
     partitions: list(contract.partitionBy),
     type: contract.tableType,
     guarded: contract.guarded ? "yes" : "no: other engines can write, unchecked",
+    retention: contract.retention,
     sensitive: list(contract.sensitive),
     checks: checks.length || "none",
   };

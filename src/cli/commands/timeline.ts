@@ -6,9 +6,10 @@ import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
 import { formatGrid } from "../render/grid.ts";
 import { formatRowCounts } from "../render/report.ts";
+import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
 import { print, printJson } from "../terminal.ts";
 
-interface TimelineFlags extends JsonFlag {
+interface TimelineFlags extends StoreFlags, JsonFlag {
   readonly limit?: number;
 }
 
@@ -20,12 +21,15 @@ export function timelineCommand(program: Command): void {
     .option("--limit <n>", "only the newest entries", wholeNumber(1))
     .addHelpText("after", examples("lakegate timeline lake/people", "lakegate timeline lake/people --limit 1 --json"))
     .action(timeline);
-  addJsonFlag(command);
+  for (const add of [addStoreFlags, addJsonFlag]) add(command);
 }
 
-async function timeline(location: string, { limit, json }: TimelineFlags): Promise<void> {
+async function timeline(location: string, flags: TimelineFlags): Promise<void> {
+  const { limit, json } = flags;
   const { Table } = await loadLibrary();
-  const entries = await using(Table.open(location, { signal }), (table) => table.timeline({ limit, signal }));
+  const entries = await using(Table.open(location, { s3: s3Options(flags), signal }), (table) =>
+    table.timeline({ limit, signal }),
+  );
   if (json) return printJson(entries);
   const rows = entries.map((entry) => {
     const { time, version, state, operation } = entry;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Validation } from "../../index.ts";
+import type { Table, TableOptions, Validation } from "../../index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import { EXIT_STATUS } from "../failure.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
@@ -8,9 +8,10 @@ import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatChecks } from "../render/report.ts";
-import { print, printJson } from "../terminal.ts";
+import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
+import { notice, print, printJson } from "../terminal.ts";
 
-type ValidateFlags = CheckFlags & FileFlags & EngineFlags & JsonFlag & { readonly schema?: string };
+type ValidateFlags = CheckFlags & FileFlags & EngineFlags & StoreFlags & JsonFlag & { readonly schema?: string };
 
 export function validateCommand(program: Command): void {
   const command = program
@@ -28,14 +29,14 @@ export function validateCommand(program: Command): void {
       ),
     )
     .action(validate);
-  for (const add of [addCheckFlags, addFileFlags, addEngineFlags, addJsonFlag]) add(command);
+  for (const add of [addCheckFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(command);
 }
 
 async function validate(source: string, flags: ValidateFlags): Promise<void> {
   const verdict = await withProgress("checking", () => judge(source, flags));
   // Nothing failed, but to report a pass would vouch for rows that nothing looked at.
   if (verdict.checks.length === 0) {
-    throw usageError(`There are no checks to run on ${source}. Give some with --check, --config or --plugin.`);
+    throw usageError(`There are no checks to run on ${source}. Give some with --check, --rules, --config or --plugin.`);
   }
   if (!verdict.passed) process.exitCode = EXIT_STATUS.rejected;
   await (flags.json ? printJson(verdict) : print((await formatChecks(verdict.checks)).trimStart()));
@@ -43,12 +44,23 @@ async function validate(source: string, flags: ValidateFlags): Promise<void> {
 
 async function judge(source: string, flags: ValidateFlags): Promise<Validation> {
   const library = await loadLibrary(flags);
-  const { validators = [], available, sensitive, settings } = await optionsFromFlags(library, flags);
   const { Dataset, Table } = library;
   const { schema } = flags;
+  const s3 = s3Options(flags);
+  const isTable = await Table.exists(source, { s3, signal });
+  const given = await optionsFromFlags(library, flags, { location: isTable ? source : undefined });
+  const { validators = [], available, sensitive = [], settings } = given;
   const options = { validators, sensitive, settings, signal };
-  if (await Table.exists(source)) {
-    return using(Table.open(source, { ...options, available, schema }), (table) => table.validate({ signal }));
-  }
-  return library.validate(await Dataset.open(source, { ...fileOptions(flags), schema, signal }), options);
+  if (!isTable) return library.validate(await Dataset.open(source, { ...fileOptions(flags), schema, signal }), options);
+
+  return using(Table.open(source, { ...options, available, schema, s3 }), async (table) => {
+    const standing = await table.validate({ signal });
+    // A table leaves these out, but whoever gives them here wants them run on its rows.
+    const onBatch = validators.filter((check) => "scope" in check && ["input", "accepted"].includes(check.scope));
+    if (onBatch.length === 0) return standing;
+    const masked = [sensitive, (await table.contract()).sensitive].flat();
+    const rows = await table.snapshot({ signal });
+    const { passed, checks } = await library.validate(rows, { ...options, validators: onBatch, sensitive: masked });
+    return { passed: standing.passed && passed, checks: [...standing.checks, ...checks] };
+  });
 }

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { LakegateError } from "../../errors.ts";
 import type { Table } from "../../index.ts";
 import type { Operation } from "../../plugin/index.ts";
 import type { TableDefinition, TableOptions, WriteOptions } from "../../table/options.ts";
@@ -11,14 +12,19 @@ import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
 import { countOf } from "../render/words.ts";
+import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 
 interface WriteFlags
-  extends Pick<TableDefinition, "name" | "schema" | "key" | "keyScope" | "ordering" | "partitionBy" | "tableType">,
+  extends Pick<
+      TableDefinition,
+      "name" | "schema" | "key" | "keyScope" | "ordering" | "partitionBy" | "tableType" | "retention"
+    >,
     Pick<WriteOptions, "mergeSchema" | "onDuplicate" | "replace" | "idempotencyKey">,
     CheckFlags,
     FileFlags,
     EngineFlags,
+    StoreFlags,
     JsonFlag {
   readonly op?: Operation;
   readonly where?: string;
@@ -37,7 +43,7 @@ export function writeCommand(program: Command): void {
       "Check a batch and, if it passes, commit it. The first write creates the table and stores its key and checks, which every later write must pass.",
     )
     .argument("<table>", "the table's folder")
-    .argument("[files...]", "CSV, TSV, JSON, JSON Lines or Parquet files, or folders of them")
+    .argument("[files...]", "CSV, TSV, JSON, JSON Lines or Parquet files, or folders of them; or one table")
     .addOption(
       choice("--op <operation>", "default: upsert with a key, else insert", "upsert", "insert", "overwrite", "delete"),
     )
@@ -58,6 +64,7 @@ export function writeCommand(program: Command): void {
     .option("--partition-by <columns>", "partition the rows by these columns", names)
     .option("--schema <ddl>", "such as 'id bigint not null, name string' (default: inferred)")
     .addOption(choice("--table-type <type>", "default: merge-on-read with a key", "merge-on-read", "copy-on-write"))
+    .option("--retention <time>", "how long old versions are kept, such as '30 days' (default: 7 days)")
     .option("--name <name>", "default: the folder's name")
     .option("--no-guard", "let other engines write to the table, unchecked")
     .addHelpText(
@@ -70,7 +77,7 @@ export function writeCommand(program: Command): void {
       ),
     )
     .action(write);
-  for (const add of [addCheckFlags, addFileFlags, addEngineFlags, addJsonFlag]) add(command);
+  for (const add of [addCheckFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(command);
 }
 
 async function write(location: string, files: string[], flags: WriteFlags): Promise<void> {
@@ -81,27 +88,45 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
   }
 
   const library = await loadLibrary(flags);
-  const options = withTableFlags(await optionsFromFlags(library, flags), flags);
+  const options = withTableFlags(await optionsFromFlags(library, flags, { location, name: flags.name }), flags);
   const deletes = options.write?.operation === "delete";
   if (where !== undefined && !deletes) throw usageError("--where deletes rows. Add --op delete to confirm that.");
 
   // Before the table is created, so that a mistyped path leaves nothing behind.
-  const { checkFiles } = await import("../../dataset/files/index.ts");
-  const input = { files, options: fileOptions(flags) };
-  if (where === undefined) await checkFiles(input.files, input.options);
+  const input = where ?? (await library.Dataset.open(files, { ...fileOptions(flags), s3: options.s3, signal }));
 
   const { mergeSchema, onDuplicate, replace, idempotencyKey, updateColumns, partial = updateColumns } = flags;
   const given = { mergeSchema, onDuplicate, replace, idempotencyKey, partial, signal };
   await using(library.Table[deletes ? "open" : "openOrCreate"](location, options), async (table) => {
     const report = await withProgress("starting", (onProgress) =>
-      where === undefined
-        ? table.write(input, { ...given, onProgress })
-        : table.delete(where, { ...given, onProgress }),
-    );
+      typeof input === "string"
+        ? table.delete(input, { ...given, onProgress })
+        : table.write(input, { ...given, onProgress }),
+    ).catch(async (error: unknown) => {
+      if (error instanceof LakegateError && error.kind !== "rejected") await noticeWhatWasKept(table, options).catch(() => {});
+      throw error;
+    });
     await (flags.json ? printJson(report) : print(await formatAccepted(report, dryRun)));
     // Only advice: the write is done, and its exit status must say so.
     if (!dryRun) await noticeWhatWasNotStored(table, options).catch(() => {});
   });
+}
+
+/** A first write that fails still binds the next, so that it cannot go in unchecked. A slip in it is kept too. */
+async function noticeWhatWasKept(table: Table, options: TableOptions): Promise<void> {
+  const { schema, key, ordering, partitionBy, sensitive, checks } = await table.contract();
+  if (schema !== undefined) return;
+  const kept = [
+    !options.key && key.length > 0 && `--key ${key}`,
+    !options.ordering && ordering.length > 0 && `--ordering ${ordering}`,
+    !options.partitionBy && partitionBy.length > 0 && `--partition-by ${partitionBy}`,
+    !options.sensitive && sensitive.length > 0 && `--sensitive ${sensitive}`,
+    !options.validators?.length && checks.length > 0 && countOf(checks.length, "check"),
+  ].filter(Boolean);
+  if (kept.length === 0) return;
+  notice(
+    `This table has no rows yet, and keeps what an earlier write gave it: ${kept.join(", ")}. Give a flag again to replace it, or delete the table's folder to start afresh.`,
+  );
 }
 
 /** Only the first write stores these, and it is easy to believe that a later one did. */
@@ -139,6 +164,8 @@ function withTableFlags(options: TableOptions, flags: WriteFlags): TableOptions 
     partitionBy: flags.partitionBy ?? options.partitionBy,
     tableType: flags.tableType ?? options.tableType,
     guarded: flags.guard ? undefined : false,
+    retention: flags.retention,
+    s3: s3Options(flags),
     dryRun: flags.dryRun,
     write: { ...defaults, operation: flags.op ?? defaults?.operation },
   };

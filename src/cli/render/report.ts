@@ -21,6 +21,7 @@ export async function formatAccepted(report: Report, dryRun: boolean): Promise<s
 export async function formatRejection({ operation, checks, inferredSchema }: Report): Promise<string> {
   const lines = ["Rejected: At least one pre-commit validation failed. The table is unchanged."];
   if (operation === "contract") lines.push("The stored rows break a new check. Fix them first, or add --from-now-on.");
+  if (["alter", "restore", "purge"].includes(operation)) lines.push("To go ahead anyway, add --force.");
   if (inferredSchema) lines.push(`Inferred columns: ${escapeControls(inferredSchema)}`);
   return [...lines, await formatChecks(checks)].join("\n");
 }
