@@ -11,30 +11,47 @@ export interface Match extends Entry {
   readonly row: number;
 }
 
+/** Some of a run's buckets. */
+interface Buckets {
+  readonly bytes: DataView;
+  /** Where the bucket of each wanted row starts, if not where the run's directory says. */
+  readonly starts: Uint32Array | undefined;
+}
+
 /** The entries with the digests in a chunk's first two columns. Undefined if the run turns out to be damaged. */
 export async function probeRun(
   store: Store,
   run: Run,
   layout: EntryLayout,
-  { rowCount, columns }: Chunk,
+  { columns }: Chunk,
   signal: AbortSignal | undefined,
 ): Promise<Match[] | undefined> {
   const [high, low] = [wordsOf(columns[0] as Column), wordsOf(columns[1] as Column)];
-  const wanted = new Uint32Array(rowCount).map((_, row) => bucketOf(high[2 * row + 1] as number, run.bucketBits));
-  const read = run.buckets ? undefined : await readBuckets(store, run, wanted, signal);
-  const bytes = run.buckets ?? read?.bytes;
-  if (!bytes) return undefined;
+  const buckets = run.buckets ? { bytes: run.buckets, starts: undefined } : await readBuckets(store, run, high, signal);
+  return buckets && search(run, layout, buckets, high, low);
+}
 
+function search(
+  { offsets, bucketBits }: Run,
+  layout: EntryLayout,
+  { bytes, starts }: Buckets,
+  high: Uint32Array,
+  low: Uint32Array,
+): Match[] {
   const matches: Match[] = [];
-  for (let row = 0; row < rowCount; row++) {
-    const bucket = wanted[row] as number;
-    const offset = run.offsets[bucket] as number;
-    const start = read ? (read.starts.get(bucket) as number) : offset;
-    const end = start + (run.offsets[bucket + 1] as number) - offset;
+  for (let row = 0; row < high.length / 2; row++) {
+    const upperWord = high[2 * row + 1] as number;
+    const bucket = bucketOf(upperWord, bucketBits);
+    const offset = offsets[bucket] as number;
+    const start = (starts ? (starts[row] as number) : offset) | 0;
+    const end = (start + ((offsets[bucket + 1] as number) - offset)) | 0;
     for (let at = start; at < end; at = layout.endOf(bytes, at)) {
+      // The upper word has 31 bits, so it reads the same as a signed number, which stays off the heap.
+      const found = bytes.getInt32(at + 4, true);
+      if (found > upperWord) break;
       const same =
+        found === upperWord &&
         bytes.getUint32(at, true) === high[2 * row] &&
-        bytes.getUint32(at + 4, true) === high[2 * row + 1] &&
         bytes.getUint32(at + 8, true) === low[2 * row] &&
         bytes.getUint32(at + 12, true) === low[2 * row + 1];
       if (same) matches.push({ bytes, at, row });
@@ -45,10 +62,11 @@ export async function probeRun(
 
 async function readBuckets(
   store: Store,
-  { file, offsets, checksums }: Run,
-  wanted: Uint32Array,
+  { file, offsets, checksums, bucketBits }: Run,
+  high: Uint32Array,
   signal: AbortSignal | undefined,
-): Promise<{ bytes: DataView; starts: Map<number, number> } | undefined> {
+): Promise<Buckets | undefined> {
+  const wanted = new Uint32Array(high.length / 2).map((_, row) => bucketOf(high[2 * row + 1] as number, bucketBits));
   const buckets = [...new Set(wanted.toSorted())];
   const ranges = buckets.map((bucket) => ({ start: offsets[bucket] as number, end: offsets[bucket + 1] as number }));
   const bytes = await store.readRanges(file, ranges, { signal });
@@ -61,5 +79,5 @@ async function readBuckets(
     starts.set(bucket, at);
     at = end;
   }
-  return { bytes: viewOf(bytes), starts };
+  return { bytes: viewOf(bytes), starts: wanted.map((bucket) => starts.get(bucket) as number) };
 }
