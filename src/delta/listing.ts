@@ -22,6 +22,8 @@ export interface Listing {
   readonly checkpoints: readonly Checkpoint[];
 }
 
+const STRAY_AFTER_MS = 5 * 60_000;
+
 const LOG_FILE =
   /^(\d{20})\.(?:(json)|checkpoint(?:\.\d{10}\.(\d{10})\.parquet|\.parquet|\.[\da-f-]{36}\.(?:json|parquet)))$/i;
 
@@ -53,6 +55,21 @@ export async function listLog(
     }
   }
   return { commits, checkpoints };
+}
+
+/**
+ * A stalled writer can put its commit under a number that pruning has freed. No reader ever replays it, and it shows by
+ * being far newer than the checkpointed commit that follows it.
+ */
+export function withoutStrays({ commits, checkpoints }: Listing): CommitFile[] {
+  const checkpointed = new Set(checkpoints.map(({ version }) => version));
+  let limit = Number.POSITIVE_INFINITY;
+  const kept = commits.toReversed().filter(({ version, modified }) => {
+    if (modified > limit) return false;
+    if (checkpointed.has(version)) limit = modified + STRAY_AFTER_MS;
+    return true;
+  });
+  return kept.reverse();
 }
 
 /** The version that `_last_checkpoint` names. It is only a hint, so a missing or damaged one is version 0. */

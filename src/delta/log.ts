@@ -1,7 +1,7 @@
 import { LakegateError } from "../errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Action, commitPath, encodeCommit } from "./actions.ts";
-import { type CommitFile, listLog } from "./listing.ts";
+import { type CommitFile, listLog, withoutStrays } from "./listing.ts";
 import { type Commit, finishReplay, type Loaded, loadSnapshot, readCommit } from "./load.ts";
 import { LAST_CHECKPOINT_PATH } from "./paths.ts";
 import { isOn } from "./protocol.ts";
@@ -96,7 +96,7 @@ export class DeltaLog {
   /** The commits that the log still holds, oldest first. Their times never go back, though writers' clocks can. */
   async versions(signal?: AbortSignal): Promise<CommitFile[]> {
     let latest = 0;
-    return (await listLog(this.store, 0, signal)).commits.map(({ version, modified }) => {
+    return withoutStrays(await listLog(this.store, 0, signal)).map(({ version, modified }) => {
       latest = Math.max(latest, modified);
       return { version, modified: latest };
     });

@@ -1,6 +1,7 @@
 /** Taking turns. None of this is needed for safety, which rests on the conditional put: it saves wasted work. */
 
 import { LakegateError } from "../errors.ts";
+import { onDisk } from "../store/disk.ts";
 import { backOff } from "./clock.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import type { Instant } from "./instant.ts";
@@ -41,10 +42,12 @@ export async function contend<T>(
         continue;
       }
       if (losses >= LOSSES_BEFORE_CLAIM && claimant !== instant.id) await ownClaim.beat();
-      const result = await tryOn(head).catch(async (error: unknown) => {
-        if (!(await wasCleanedUnder(timeline, head, error))) throw error;
-        return undefined;
-      });
+      const result = await onDisk(`prepare a commit to ${store.location}`, () => tryOn(head)).catch(
+        async (error: unknown) => {
+          if (!(await wasCleanedUnder(timeline, head, error))) throw error;
+          return undefined;
+        },
+      );
       if (result !== undefined) return result;
       await backOff(clock, Math.min(++losses, LOSSES_BEFORE_CLAIM + 1), signal);
     }

@@ -87,10 +87,8 @@ export class AutoUpkeep {
     // Written first, so that the other writers do not all start on the same work.
     await store.put(UPKEEP_PATH, encodeDocument({ ...note, time: now }), { signal });
     await (await import("./purge-history.ts")).finishPurge(timeline, signal);
-    const { cleanFrom } = await import("./clean.ts");
-    const head = await timeline.head(signal);
-    if (!isStored(head)) return;
-    const { prunedBefore, behind } = await cleanFrom(this.#writer, head, { signal, automatic: note });
+    const { cleanStep } = await import("./clean.ts");
+    const { prunedBefore, behind } = await cleanStep(this.#writer, { signal, automatic: note });
     this.#cleanedAt = behind ? 0 : now;
     await store.put(UPKEEP_PATH, encodeDocument({ time: this.#cleanedAt, prunedBefore }), { signal });
   }

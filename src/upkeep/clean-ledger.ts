@@ -63,7 +63,10 @@ export class Ledger {
   #enter(version: number, actions: readonly Action[] | undefined): void {
     const { location } = this.#timeline.store;
     if (!actions) {
-      throw new LakegateError("conflict", `The log of ${location} was pruned during this cleaning. Try again.`);
+      throw new LakegateError(
+        "not-found",
+        `Version ${version} of ${location} was pruned during this cleaning. Try again.`,
+      );
     }
     const record = recordIn(actions);
     if (record) this.committed.add(record.instant);

@@ -2,6 +2,7 @@
 
 import { assertMaintainable, isGuarded } from "../delta/protocol.ts";
 import { logRetention } from "../delta/retention.ts";
+import { LakegateError } from "../errors.ts";
 import type { CallOptions } from "../store/store.ts";
 import { LEASE_MS } from "../timeline/instant.ts";
 import { type CarriedState, isFenced } from "../timeline/record.ts";
@@ -38,18 +39,47 @@ export interface CleaningStep {
   readonly behind: boolean;
 }
 
-export async function clean(writer: Writer, { dryRun, signal }: CleanOptions = {}): Promise<CleanResult> {
-  if (!dryRun && !writer.dryRun) await finishPurge(writer.timeline, signal);
-  const head = await writer.timeline.head(signal);
-  if (isStored(head)) return (await cleanFrom(writer, head, { dryRun: dryRun || writer.dryRun, signal })).result;
-  return { version: null, retainedFrom: 0, rolledBack: [], filesDeleted: 0, bytesDeleted: 0, logFilesDeleted: 0 };
+interface StepOptions extends CleanOptions {
+  /** Asks for one bounded step, which goes on from where the last one said that it had pruned. */
+  readonly automatic?: Pick<CleaningStep, "prunedBefore">;
 }
 
-/** With `automatic`, does one bounded step, which goes on from where the last one said that it had pruned. */
-export async function cleanFrom(
+const NOTHING: CleanResult = {
+  version: null,
+  retainedFrom: 0,
+  rolledBack: [],
+  filesDeleted: 0,
+  bytesDeleted: 0,
+  logFilesDeleted: 0,
+};
+
+export async function clean(writer: Writer, { dryRun, signal }: CleanOptions = {}): Promise<CleanResult> {
+  return (await cleanStep(writer, { dryRun: dryRun || writer.dryRun, signal })).result;
+}
+
+export async function cleanStep(writer: Writer, options: StepOptions): Promise<CleaningStep> {
+  const { timeline } = writer;
+  if (!options.dryRun) await finishPurge(timeline, options.signal);
+  let head = await timeline.head(options.signal);
+  while (isStored(head)) {
+    try {
+      return await cleanFrom(writer, head, options);
+    } catch (error) {
+      if (!(error instanceof LakegateError && ["not-found", "corrupt"].includes(error.kind))) throw error;
+      // What this cleaning missed may have been deleted by another, or have gone with a savepoint.
+      const kept = ({ retainedFrom, savepoints }: CarriedState): string => JSON.stringify([retainedFrom, savepoints]);
+      const before = head.state;
+      head = await timeline.head(options.signal);
+      if (kept(head.state) === kept(before)) throw error;
+    }
+  }
+  return { result: NOTHING, prunedBefore: 0, behind: false };
+}
+
+async function cleanFrom(
   writer: Writer,
   head: StoredHead,
-  { dryRun, signal, automatic }: CleanOptions & { readonly automatic?: Pick<CleaningStep, "prunedBefore"> },
+  { dryRun, signal, automatic }: StepOptions,
 ): Promise<CleaningStep> {
   const { timeline } = writer;
   const { snapshot } = head;

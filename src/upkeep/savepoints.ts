@@ -127,9 +127,10 @@ export async function readSavepoint(
 ): Promise<RetainedVersion> {
   const source = `The savepoint ${store.location}/${path}`;
   const bytes = await store.get(path, { signal });
-  const actions = bytes && decodeCommit(bytes, source);
-  const record = actions && recordIn(actions);
-  if (!actions || !record) throw damagedLog(source, "it is missing or has no record");
+  if (!bytes) throw new LakegateError("not-found", `${source} is gone. If it is still listed, remove it.`);
+  const actions = decodeCommit(bytes, source);
+  const record = recordIn(actions);
+  if (!record) throw damagedLog(source, "it has no record");
   return { snapshot: applyCommit(undefined, version, actions), state: record.state };
 }
 

@@ -144,7 +144,7 @@ describe("time travel", () => {
 describe("checkpoints", () => {
   it("hold all of a snapshot but its expired removals", async () => {
     const store = new MemoryStore();
-    const table = newTable({ name: "n", deletionVectors: true, guarded: true, partitionColumns: ["region"] });
+    const table = newTable({ name: "n", deletionVectors: true, partitionColumns: ["region"] });
     const files = Array.from({ length: 2500 }, (_, index) =>
       addFile(`f${index}`, {
         dataChange: false,

@@ -178,6 +178,7 @@ describe("a stalled writer", () => {
 
     held.release();
     expect(await write).toMatchObject({ kind: "unknown-outcome" });
+    expect((await table.timeline()).map(({ version }) => version)).not.toContain(2);
     expect(await rowsOf(await open())).toEqual([row(2), row(3)]);
   });
 

@@ -1,0 +1,44 @@
+/** SIM_SEEDS=200 runs seeds 1 to 200, and SIM_SEEDS=57-57 replays one. A failure prints the run's trace. */
+
+import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
+import { configureEngine } from "../../src/index.ts";
+import { Timeline } from "../../src/timeline/timeline.ts";
+import { simulate } from "./world.ts";
+
+const [last, first = 1] = (process.env.SIM_SEEDS ?? "6").split("-").map(Number).reverse();
+const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+
+configureEngine({ threads: 1 });
+afterEach(() => vi.restoreAllMocks());
+
+describe("writers, readers and upkeep under faults", () => {
+  const totals = {};
+  afterAll(() => process.env.SIM_SEEDS && console.log(`Seeds ${first} to ${last}:`, JSON.stringify(totals)));
+
+  it.each(seeds)("keep every promise with seed %i", async (seed) => {
+    const { violations, trace, counts } = await simulate(seed);
+    for (const [kind, count] of Object.entries(counts)) totals[kind] = (totals[kind] ?? 0) + count;
+    expect(violations, trace.join("\n")).toEqual([]);
+  });
+});
+
+describe("the simulation", () => {
+  it("replays from its seed", async () => {
+    const { trace } = await simulate(first);
+    expect(trace.length).toBeGreaterThan(20);
+    expect((await simulate(first)).trace).toEqual(trace);
+  });
+
+  it("catches a writer that loses a race and publishes without checking again", async () => {
+    const { publish } = Timeline.prototype;
+    vi.spyOn(Timeline.prototype, "publish").mockImplementation(async function (base, record, changes) {
+      const won = await publish.call(this, base, record, changes);
+      return won ?? (record.report ? this.publish(await this.head(), record, changes) : undefined);
+    });
+    const violations = [];
+    for (let seed = 1; seed <= 20 && !violations.join().includes("breaks the contract"); seed++) {
+      violations.push(...(await simulate(seed)).violations);
+    }
+    expect(violations).toContainEqual(expect.stringMatching(/^version \d+ breaks the contract$/));
+  });
+});
