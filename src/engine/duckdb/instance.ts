@@ -1,7 +1,6 @@
 /** The process's one embedded DuckDB, started on first use. */
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import type * as Api from "@duckdb/node-api";
@@ -21,13 +20,12 @@ export interface EngineOptions {
 
 const MAX_IDLE_CONNECTIONS = 8;
 
-const require = createRequire(import.meta.url);
 const idle: Api.DuckDBConnection[] = [];
 let options: EngineOptions = {};
 let instance: Promise<Api.DuckDBInstance> | undefined;
 let scratch: string | undefined;
-let loadedApi: typeof Api | undefined;
-let loadedBindings: typeof Bindings | undefined;
+let loadedApi: Omit<typeof Api, "default">;
+let loadedBindings: Omit<typeof Bindings, "default">;
 
 /** Sets the engine's limits for the whole process. Call it before the first read or write. */
 export function configureEngine(settings: EngineOptions): void {
@@ -46,6 +44,13 @@ export function configureEngine(settings: EngineOptions): void {
   if (settings.threads !== undefined && !(Number.isInteger(settings.threads) && settings.threads > 0)) {
     throw new LakegateError("invalid", `The engine's threads must be a whole number above 0, not ${settings.threads}.`);
   }
+  // With the slash, a file of that name does not count.
+  if (settings.tempDirectory !== undefined && !existsSync(join(settings.tempDirectory, "/"))) {
+    throw new LakegateError(
+      "invalid",
+      `There is no folder ${settings.tempDirectory}. Create it, or change tempDirectory (--temp-directory).`,
+    );
+  }
   options = settings;
 }
 
@@ -59,15 +64,13 @@ export function scratchFolder(): string {
   return scratch;
 }
 
-/** DuckDB's package, loaded on first use so that importing Lakegate does not load it. */
-export function api(): typeof Api {
-  loadedApi ??= require("@duckdb/node-api") as typeof Api;
+/** DuckDB's package. It is there once a connection has been borrowed: importing Lakegate does not load it. */
+export function api(): typeof loadedApi {
   return loadedApi;
 }
 
 /** The C functions under it. */
-export function native(): typeof Bindings {
-  loadedBindings ??= require("@duckdb/node-bindings") as typeof Bindings;
+export function native(): typeof loadedBindings {
   return loadedBindings;
 }
 
@@ -87,6 +90,8 @@ export function returnConnection(connection: Api.DuckDBConnection, reusable: boo
 }
 
 async function start(): Promise<Api.DuckDBInstance> {
+  loadedApi = (await import("@duckdb/node-api")).default;
+  loadedBindings = (await import("@duckdb/node-bindings")).default;
   const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   const started = await api().DuckDBInstance.create(":memory:", {
     memory_limit: options.memoryLimit ?? `${Math.floor(available / 2 ** 21)}MiB`,
