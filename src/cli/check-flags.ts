@@ -6,9 +6,10 @@ import type { TableOptions } from "../table/options.ts";
 import { names, repeated, usageError } from "./flags.ts";
 import { signal } from "./interruption.ts";
 import type { Library } from "./library.ts";
+import { addRuleFlags, checksFromRules, type RuleFlags, type Target } from "./rule-flags.ts";
 import { notice } from "./terminal.ts";
 
-export interface CheckFlags {
+export interface CheckFlags extends RuleFlags {
   readonly check?: readonly string[];
   readonly equality?: readonly string[];
   readonly inequality?: readonly string[];
@@ -36,9 +37,10 @@ export function addCheckFlags(command: Command): void {
     .option("--conf <key=value>", "one setting, which wins over the file's (repeatable)", repeated)
     .option("--plugin <module>", "a file or npm package that exports validators (repeatable)", repeated)
     .option("--sensitive <columns>", "mask these columns in every sample", names);
+  addRuleFlags(command);
 }
 
-export async function optionsFromFlags(library: Library, flags: CheckFlags): Promise<TableOptions> {
+export async function optionsFromFlags(library: Library, flags: CheckFlags, target: Target): Promise<TableOptions> {
   const { check = [], equality = [], inequality = [], scope, config = [], conf = [], plugin, sensitive } = flags;
   const { assertNoLostValidators } = await import("../settings/file.ts");
   const { noticeLostBackslash, SCOPE_KEY } = await import("../settings/validator-keys.ts");
@@ -59,7 +61,8 @@ export async function optionsFromFlags(library: Library, flags: CheckFlags): Pro
 
   const settings = Object.fromEntries(entries);
   const options = await library.resolveOptions({ config: config[0], settings, plugins: plugin, onNotice: notice });
-  return { ...options, validators: [...(options.validators ?? []), ...checks], sensitive, signal };
+  const rules = await checksFromRules(library, flags, { ...target, name: target.name ?? options.name });
+  return { ...options, validators: [...(options.validators ?? []), ...checks, ...rules], sensitive, signal };
 }
 
 function splitSetting(setting: string, index: number): [string, string] {

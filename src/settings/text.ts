@@ -23,7 +23,12 @@ export async function readText(path: string, holding: "settings" | "rules"): Pro
 /** JSON is YAML. The failsafe schema keeps every scalar as it was written, so `0123` keeps its zero. */
 export async function parseTree(text: string, path: string): Promise<unknown> {
   const { parseDocument } = await import("yaml");
-  const document = parseDocument(text, { schema: "failsafe", customTags: ["null"], merge: true });
+  // The parser does not take a lone carriage return for a line break, though both formats do.
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+  });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     // The parser's own message quotes the line, which may hold a secret.

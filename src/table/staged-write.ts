@@ -1,4 +1,5 @@
 import { datasetOf } from "../dataset/dataset.ts";
+import { fixedSource } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
 import type { Dataset, Report } from "../plugin/index.ts";
 import type { Rows } from "../validation/subject.ts";
@@ -14,6 +15,8 @@ export interface Owner {
 export class StagedWrite {
   readonly before: Dataset;
   readonly after: Dataset;
+  /** The incoming rows that no rule dropped or quarantined. Empty if the write was not merged, as for a duplicate. */
+  readonly accepted: Dataset;
   /** Its outcome is `passed`, `rejected` or `duplicate`. */
   readonly report: Report;
   readonly #write: Write;
@@ -27,6 +30,8 @@ export class StagedWrite {
       rows ? datasetOf(rows.relation, { count: rows.count }) : current;
     this.before = dataset(verdict.candidate?.transition.before);
     this.after = dataset(verdict.candidate?.transition.after);
+    const accepted = verdict.candidate?.transition.accepted;
+    this.accepted = accepted ? dataset(accepted) : datasetOf(fixedSource([], "SELECT NULL WHERE false"), { count: 0 });
     this.report = verdict.report;
     this.#write = write;
     this.#verdict = verdict;

@@ -90,10 +90,14 @@ export class Table {
     return this.#write("delete", keysOrPredicate, options);
   }
 
-  /** The operation that this writer's settings name or, if they name none, upsert with a key and insert without. */
+  /** Writes with `defaultOperation`. */
   async write(rows: Input, options?: WriteOptions): Promise<Report> {
-    const operation = this.#defaults.operation ?? ((await this.contract(options)).key.length > 0 ? "upsert" : "insert");
-    return this.#write(operation, rows, options);
+    return this.#write(await this.defaultOperation(options), rows, options);
+  }
+
+  /** The operation that this writer's settings name or, if they name none, upsert with a key and insert without. */
+  async defaultOperation(options?: ReadOptions): Promise<Operation> {
+    return this.#defaults.operation ?? ((await this.contract(options)).key.length > 0 ? "upsert" : "insert");
   }
 
   /** Stages and checks a write without publishing it. A failed check shows in its report, and does not throw. */

@@ -20,16 +20,21 @@ export interface RuleSelection {
   readonly onNotice?: ((message: string) => void) | undefined;
 }
 
+/** Two spellings of one name must not split its rules, or some would be left out. */
+export function folded(name: string): string {
+  return name.normalize("NFKC").toLowerCase();
+}
+
 export function lastPart(name: string): string {
   return name.slice(name.lastIndexOf(".") + 1);
 }
 
 /** The items for one table. Names match by their last dotted part, and by more parts where that leaves several. */
 export function forTable<Item>(items: readonly Item[], tableOf: (item: Item) => string, table?: string): Item[] {
-  const nameOf = (item: Item): string => tableOf(item).replaceAll("`", "").toLowerCase();
+  const nameOf = (item: Item): string => folded(tableOf(item).replaceAll("`", ""));
   const names = [...new Set(items.map(nameOf))];
   const wanted = table?.split(/[\\/]/).findLast(Boolean) ?? table;
-  const lowered = wanted?.toLowerCase();
+  const lowered = wanted && folded(wanted);
   const matches =
     lowered === undefined
       ? [names]

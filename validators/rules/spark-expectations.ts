@@ -6,7 +6,7 @@ import { inRule, invalid, oneOf, PRIORITIES, type RuleOptions } from "./options.
 import { fillGiven, fillSql, formatSql, type Params } from "./params.ts";
 import { rowRule } from "./row-rules.ts";
 import { type Column, type RuleRow, readRuleTable } from "./rule-table.ts";
-import { forTable, lastPart, type RuleSelection, some } from "./selection.ts";
+import { folded, forTable, lastPart, type RuleSelection, some } from "./selection.ts";
 import { expectAggregate, expectQuery } from "./verdict-rules.ts";
 
 const RULE_TYPES = ["row_dq", "agg_dq", "query_dq"] as const;
@@ -48,9 +48,14 @@ function identified(row: RuleRow, index: number, params: Params): Rule {
   return { ...row, ...product, rule: required("rule"), table_name: required("table_name") };
 }
 
+/** A rule that names no product is every product's. */
 function forProduct(rules: readonly Rule[], { table, productId }: RuleSelection): Rule[] {
-  const productsOf = (list: readonly Rule[]): string[] => [...new Set(list.map((rule) => rule.product_id ?? "(none)"))];
-  const offered = productId === undefined ? rules : rules.filter((rule) => rule.product_id === productId);
+  const productsOf = (list: readonly Rule[]): string[] => [
+    ...new Set(list.flatMap(({ product_id }) => (product_id === undefined ? [] : folded(product_id)))),
+  ];
+  const offered = rules.filter(
+    ({ product_id }) => productId === undefined || folded(product_id ?? productId) === folded(productId),
+  );
   if (offered.length === 0) {
     throw invalid(`No rule matches the product ${productId}. The rules are for ${some(productsOf(rules))}.`);
   }
