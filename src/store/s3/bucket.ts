@@ -1,4 +1,6 @@
 import { createReadStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   DeleteObjectsCommand,
@@ -22,8 +24,11 @@ const KEYS_PER_DELETE = 1000;
 /** For the two failures that the SDK does not retry: a body that breaks off, and an undecided conditional put. */
 const MOST_ATTEMPTS = 6;
 
-/** One bucket's objects, by whole key. S3's status codes become plain outcomes here and go no further. */
-export class Bucket {
+/**
+ * One bucket's objects, by whole key. S3's status codes become plain outcomes here and go no further.
+ * Do not name it `Bucket`: TypeScript 7 then compiles each `Bucket:` key inside it to another name.
+ */
+export class S3Bucket {
   readonly name: string;
   readonly #client: S3Client;
   readonly #encryption: EncryptionParameters;
@@ -60,6 +65,20 @@ export class Bucket {
           return response.ContentRange
             ? bytes.subarray(0, range.end - range.start)
             : bytes.subarray(range.start, range.end);
+        } catch (error) {
+          await backOff(attempt, error, signal);
+        }
+      }
+    });
+  }
+
+  /** In one request, so that the copy is of one version of the object. */
+  download(key: string, localPath: string, { signal }: CallOptions): Promise<void> {
+    return this.#call("read", key, signal, async () => {
+      for (let attempt = 1; ; attempt++) {
+        const { Body: body } = await this.#client.send(this.#getCommand(key, undefined), { abortSignal: signal });
+        try {
+          return await writeFile(localPath, body as Readable, { signal });
         } catch (error) {
           await backOff(attempt, error, signal);
         }

@@ -3,14 +3,14 @@
 import { randomUUID } from "node:crypto";
 import { LakegateError } from "../../errors.ts";
 import { mapConcurrently } from "../concurrency.ts";
-import type { Bucket } from "./bucket.ts";
+import type { S3Bucket } from "./bucket.ts";
 import { isAmazonS3 } from "./client.ts";
 
 const ROUNDS = 5;
 const RACERS = 8;
 
 /** Races conditional puts on fresh keys under a prefix, and throws unless each race has one winner. */
-export async function requireAtomicCreate(bucket: Bucket, prefix: string): Promise<void> {
+export async function requireAtomicCreate(bucket: S3Bucket, prefix: string): Promise<void> {
   const host = await bucket.host(prefix + randomUUID(), {});
   if (isAmazonS3(host)) return;
   const keys = Array.from({ length: ROUNDS }, () => prefix + randomUUID());
@@ -29,7 +29,7 @@ export async function requireAtomicCreate(bucket: Bucket, prefix: string): Promi
   }
 }
 
-async function hasOneWinner(bucket: Bucket, key: string): Promise<boolean> {
+async function hasOneWinner(bucket: S3Bucket, key: string): Promise<boolean> {
   const bodies = Array.from({ length: RACERS }, (_, racer) => Buffer.from(`racer ${racer}`));
   const won = await mapConcurrently(bodies, RACERS, (body) => bucket.putIfAbsent(key, body, {}));
   const winners = bodies.filter((_, racer) => won[racer]);

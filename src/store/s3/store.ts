@@ -18,7 +18,7 @@ import type {
   StoredFile,
   Upload,
 } from "../store.ts";
-import { Bucket } from "./bucket.ts";
+import { S3Bucket } from "./bucket.ts";
 import { Cache } from "./cache.ts";
 import { downloadColumns, downloadRanges, type RemoteFile } from "./download.ts";
 import type { S3Options } from "./options.ts";
@@ -32,7 +32,7 @@ const PROBE_FOLDER = "_delta_log/_lakegate/probes/";
 /** A table under a prefix of an S3 bucket. Engines read its files from a local cache, which is never the only copy. */
 export class S3Store implements Store {
   readonly location: string;
-  readonly #bucket: Bucket;
+  readonly #bucket: S3Bucket;
   readonly #prefix: string;
   readonly #cache: Cache;
   readonly #options: S3Options;
@@ -47,7 +47,7 @@ export class S3Store implements Store {
     }
     this.#options = options;
     this.#prefix = folderPrefix(folder);
-    this.#bucket = new Bucket(bucket, options);
+    this.#bucket = new S3Bucket(bucket, options);
     this.#cache = new Cache(options.cache);
     this.location = `s3://${bucket}/${this.#prefix}`.slice(0, -1);
   }
