@@ -48,7 +48,8 @@ export function expectAggregate(name: string, predicate: string, options: Aggreg
       throw invalid("It holds no aggregate, such as count or sum. Make it a row rule or a query rule.");
     }
     const { sql, expect } = verdictOn(condition);
-    return { ...queryRule(name, options), sql: `${sql} from ${TABLE_NAME}`, expect };
+    const labels = { rule_type: "agg_dq", expectation: condition };
+    return { ...queryRule(name, options), sql: `${sql} from ${TABLE_NAME}`, expect, labels };
   });
 }
 
@@ -68,6 +69,7 @@ export function expectQuery(name: string, predicate: string, options: QueryRuleO
     return {
       ...queryRule(name, options),
       ...verdictOn(condition),
+      labels: { rule_type: "query_dq", expectation: condition },
       ...(outputs.length > 0 && { outputs: Object.fromEntries(outputs) }),
     };
   });
