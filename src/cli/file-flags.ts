@@ -16,10 +16,11 @@ export function addFileFlags(command: Command): void {
     .option("--skip-rows <n>", "lines above the header", wholeNumber(0))
     .addOption(new Option("--date-order <order>", "how to read 01/02/2026").choices(["dmy", "mdy"]))
     .addOption(new Option("--decimal-separator <mark>", "also allows thousands separators").choices([".", ","]))
-    .option("--null-text <text>", "a cell that means NULL, beside the empty one (repeatable)", repeated);
+    .option("--null-text <text>", "a cell that means NULL, beside the empty one (repeatable)", repeated)
+    .option("--keep-empty-rows", "read a CSV row of only empty cells as a row of NULLs");
 }
 
 export function fileOptions(flags: FileFlags): FileOptions {
-  const { inputFormat, delimiter, encoding, skipRows, dateOrder, decimalSeparator, nullText } = flags;
-  return { format: inputFormat, delimiter, encoding, skipRows, dateOrder, decimalSeparator, nullText };
+  const { inputFormat, delimiter, encoding, skipRows, dateOrder, decimalSeparator, nullText, keepEmptyRows } = flags;
+  return { format: inputFormat, delimiter, encoding, skipRows, dateOrder, decimalSeparator, nullText, keepEmptyRows };
 }

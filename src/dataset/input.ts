@@ -5,9 +5,10 @@ import type { Session } from "../engine/duckdb/session.ts";
 import { LakegateError } from "../errors.ts";
 import type { Dataset } from "../plugin/dataset.ts";
 import type { Schema } from "../schema/types.ts";
+import type { StoreOptions } from "../store/open.ts";
 import { isArrow } from "./arrow/detect.ts";
 import { isOwnDataset, partsOf } from "./dataset.ts";
-import { checkFiles, type FileOptions, readFiles } from "./files/index.ts";
+import { type FileOptions, readFiles } from "./files/index.ts";
 import { Intake } from "./input-intake.ts";
 import type { SourcePart } from "./source.ts";
 
@@ -19,7 +20,7 @@ export type Rows = ArrowTable | RecordBatch | Iterable<Piece> | AsyncIterable<Pi
 
 export interface FileInput {
   readonly files: readonly string[];
-  readonly options?: FileOptions | undefined;
+  readonly options?: (FileOptions & StoreOptions) | undefined;
 }
 
 export type Input = Rows | Dataset | FileInput;
@@ -38,10 +39,8 @@ export async function readInput(session: Session, input: Input, { schema }: Inpu
   // A stream that has stalled cannot be stopped, so after an abort it is closed when it next yields.
   else if (Symbol.asyncIterator in input) await session.untilAborted(intake.addStream(input));
   else if (Symbol.iterator in input) await intake.addAll(input);
-  else if (Array.isArray(input.files)) {
-    const options = input.options ?? {};
-    return readFiles(session, await checkFiles(input.files, options), options);
-  } else throw notInput();
+  else if (Array.isArray(input.files)) return readFiles(session, input.files, input.options);
+  else throw notInput();
   return intake.finish();
 }
 

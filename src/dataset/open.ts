@@ -1,6 +1,6 @@
 /** The ways to come by a Dataset. */
 
-import { stat } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DeltaLog } from "../delta/log.ts";
 import { assertReadable } from "../delta/protocol.ts";
@@ -12,13 +12,14 @@ import { LakegateError } from "../errors.ts";
 import type { Dataset, ReadOptions } from "../plugin/dataset.ts";
 import type { Schema } from "../schema/types.ts";
 import { parseSchema } from "../sql/index.ts";
-import { openStore, type StoreOptions } from "../store/open.ts";
+import { isS3, openStore, type StoreOptions } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { typedRelation } from "./conform/index.ts";
 import { type DatasetOptions, datasetOf } from "./dataset.ts";
 import { retain, retainLazily } from "./dataset-retain.ts";
 import { scanTable } from "./delta-scan.ts";
-import { checkFiles, type FileOptions, readFiles } from "./files/index.ts";
+import { type FileOptions, findFiles, readFound } from "./files/index.ts";
+import { FILE_OPTION_NAMES } from "./files/options.ts";
 import { type Rows, readInput } from "./input.ts";
 import { parseInstant } from "./open-instant.ts";
 import type { SourcePart } from "./source.ts";
@@ -41,6 +42,7 @@ export async function openDataset(
   location: string | readonly string[],
   options: DatasetOpenOptions = {},
 ): Promise<Dataset> {
+  assertKnownOptions("Dataset.open", options, ["version", "asOf", "schema", ...FILE_OPTION_NAMES, "s3", "signal"]);
   const { version, asOf, signal, s3, schema: declared, ...fileOptions } = options;
   const locations = typeof location === "string" ? [location] : location;
   if (!Array.isArray(locations) || locations.length === 0 || locations.some((item) => typeof item !== "string")) {
@@ -48,27 +50,27 @@ export async function openDataset(
   }
   signal?.throwIfAborted();
   const store = locations.length === 1 ? await openStore(locations[0], { s3 }) : undefined;
-  // Only tables are read from S3.
-  const isRemote = store?.location.startsWith("s3://");
-  if (store && (isRemote || (await stat(join(store.location, "_delta_log")).catch(() => undefined)))) {
+  if (store && (await holdsTable(store, signal))) {
     if (declared !== undefined) {
       throw new LakegateError("invalid", `${location} is a table, which has its own schema. Cast its columns in SQL.`);
     }
     return snapshotDataset(store, await findSnapshot(new DeltaLog(store), options), { signal });
   }
 
-  const paths = await checkFiles(store && /^file:/i.test(locations[0]) ? [store.location] : locations, fileOptions);
+  const files = await findFiles(locations, { ...fileOptions, s3, signal });
   if (version !== undefined || asOf !== undefined) {
     throw new LakegateError("invalid", `${location} is not a table, so it has no versions. Leave out the version.`);
   }
   const schema = schemaOf(declared);
-  const parts = (session: Session): Promise<SourcePart[]> => readFiles(session, paths, fileOptions);
+  const parts = (session: Session): Promise<SourcePart[]> => readFound(session, files, fileOptions);
   const typed = retainLazily(async (session) => relationOfParts(session, await parts(session), schema));
   return datasetOf(typed, { signal, parts: schema ? undefined : parts });
 }
 
 /** Copies rows into the engine now. They are freed once this dataset and all that derive from it are collected. */
-export async function datasetFrom(rows: Rows, { schema: declared, signal }: DatasetFromOptions = {}): Promise<Dataset> {
+export async function datasetFrom(rows: Rows, options: DatasetFromOptions = {}): Promise<Dataset> {
+  assertKnownOptions("Dataset.from", options, ["schema", "signal"]);
+  const { schema: declared, signal } = options;
   const schema = schemaOf(declared);
   const held = await retain(signal, async (session) => {
     const parts = await readInput(session, rows, { schema });
@@ -101,6 +103,20 @@ export async function findSnapshot(log: DeltaLog, { version, asOf, signal }: Ver
   const snapshot = wanted === undefined ? await log.latest(signal) : await log.at(wanted, signal);
   if (snapshot) return snapshot;
   throw new LakegateError("not-found", `${log.store.location} has no committed version yet. Write to it first.`);
+}
+
+async function holdsTable(store: Store, signal: AbortSignal | undefined): Promise<boolean> {
+  if (!isS3(store.location)) return existsSync(join(store.location, "_delta_log"));
+  // A log too long to list cheaply has a checkpoint.
+  if (await store.get("_delta_log/_last_checkpoint", { signal })) return true;
+  return (await store.list("_delta_log", { recursive: true, signal })).length > 0;
+}
+
+/** A misspelt `asOf` or `nullText` would otherwise give other rows than were meant, with no sign of it. */
+function assertKnownOptions(call: string, options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new LakegateError("invalid", `"${unknown}" is not an option of ${call}. The options are ${known.join(", ")}.`);
 }
 
 async function relationOfParts(session: Session, parts: SourcePart[], schema: Schema | undefined): Promise<Relation> {

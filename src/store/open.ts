@@ -8,6 +8,10 @@ export interface StoreOptions {
   readonly s3?: S3Options | undefined;
 }
 
+export function isS3(location: string): boolean {
+  return /^s3a?:\/\//i.test(location);
+}
+
 /** The store at a path, a `file:` URL or an `s3://` URL. Opening one reads and writes nothing. */
 export async function openStore(location: string | Store, { s3 }: StoreOptions = {}): Promise<Store> {
   if (typeof location !== "string") return location;
@@ -17,8 +21,11 @@ export async function openStore(location: string | Store, { s3 }: StoreOptions =
   if (/^file:/i.test(location)) return new LocalStore(pathOf(location));
   const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(location)?.[1]?.toLowerCase();
   if (scheme === undefined) return new LocalStore(location);
-  if (scheme === "s3" || scheme === "s3a") return new (await import("./s3/store.ts")).S3Store(location, s3);
-  throw new LakegateError("unsupported", `Tables at ${scheme}:// are not supported. Give a folder or an s3:// URL.`);
+  if (isS3(location)) return new (await import("./s3/store.ts")).S3Store(location, s3);
+  throw new LakegateError(
+    "unsupported",
+    `Tables and files at ${scheme}:// are not supported. Give a folder or an s3:// URL.`,
+  );
 }
 
 function pathOf(url: string): string {

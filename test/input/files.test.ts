@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { conform } from "../../src/dataset/conform/index.ts";
-import { checkFiles, readFiles } from "../../src/dataset/files/index.ts";
+import { readFiles } from "../../src/dataset/files/index.ts";
 import { quoteText } from "../../src/sql/duckdb/text.ts";
 import { tempFolder } from "../support/environment.ts";
 import { failure, openSession, readFile, readPaths, saved } from "./support.ts";
@@ -32,7 +32,10 @@ describe("CSV", () => {
     ["trailing delimiters", CLEAN.replaceAll("\n", ",,\n")],
     ["trailing delimiters below the header", "id,name,price\n1,Zoë €,1.5,\n2,Bo,,\n"],
     ["an empty column with no name", CLEAN.replace(/^(?=.)/gm, ",")],
-    ["a title", `Prices, "new\n\n${CLEAN}`, { skipRows: 1 }],
+    ["a title", `Prices\n${CLEAN}`],
+    ["two titles over semicolons", `Prices\nMay 2026\n\n${CLEAN.replaceAll(",", ";")}`],
+    ["a title padded with delimiters", `Prices,,\n,,\n${CLEAN}`],
+    ["a title to skip", `Prices, "new\n\n${CLEAN}`, { skipRows: 1 }],
     ["decimal commas", CLEAN.replaceAll(",", ";").replace(".", ","), { decimalSeparator: "," }],
     ["a word for null", CLEAN.replace("Bo,", "Bo, NA"), { nullText: "NA" }],
     ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le"), { encoding: "utf-16le" }],
@@ -45,9 +48,10 @@ describe("CSV", () => {
     ["a short row", "a,b\n1,2\n\n3\n", /Line 4 .* has 1 cell, but the header has 2/],
     ["a long row", 'a,b\n"1\n1",2\n3,4,5\n', /Line 4 .* has 3 cells/],
     ["a shifted row that ends in an empty cell", "a,b,c\n1,x,\n2,Smith, Jo,\n", /Line 3 .* has 4 cells/],
-    ["a title", `Prices\n${CLEAN}`, /skipRows/],
-    ["a title over semicolons", "Prices\na;b\n1;2\n", /skipRows/],
-    ["a title padded with delimiters", `Prices,,\n${CLEAN}`, /skipRows/],
+    ["what may be a title or one column", "name\nSmith, Jo\nDoe, Al\n", /skipRows/],
+    ["a title over rows with no header", "Prices\na;1\nb;2\n", /skipRows/],
+    ["a header that lacks its first name", ",a\nx,y\nz,1\n", /column 1, which has no name/],
+    ["a short row below a title", `Prices\n\n${CLEAN}${"3,a,1\n".repeat(30)}4\n`, /Line 36 .* has 1 cell/],
     ["values in a column with no name", ",a\n0,1\n", /column 1, which has no name/],
     ["duplicate names", "a,b,A\n1,2,3\n", /Columns 1 and 3 .* duplicate/],
     ["a second header", CLEAN + CLEAN, /Line 4 .* repeats the header/],
@@ -231,24 +235,24 @@ describe("paths", () => {
     saved("city=a%2Fb/2.json", '{"id":2}', folder);
     saved("city=__HIVE_DEFAULT_PARTITION__/1.csv", "id\n1\n", folder);
     for (const name of ["_SUCCESS", ".hidden.csv", "README.md"]) saved(name, "x", folder);
-    expect((await readPaths(await checkFiles([folder]))).rows).toEqual([
+    expect((await readPaths([folder])).rows).toEqual([
       { id: 1, city: null },
       { id: 2, city: "a/b" },
       { id: 10, city: "a/b" },
     ]);
     saved("_delta_log/0.json", "", folder);
-    await expect(checkFiles([folder])).rejects.toThrow(/Delta table/);
+    await expect(readPaths([folder])).rejects.toThrow(/Delta table/);
   });
 
   it("must exist", async () => {
-    await expect(checkFiles([join(tempFolder(), "a.csv")])).rejects.toMatchObject({ kind: "not-found" });
-    await expect(checkFiles([tempFolder()])).rejects.toMatchObject({ kind: "not-found" });
+    await expect(readPaths([join(tempFolder(), "a.csv")])).rejects.toMatchObject({ kind: "not-found" });
+    await expect(readPaths([tempFolder()])).rejects.toMatchObject({ kind: "not-found" });
   });
 
   it.each([{ format: "xml" }, { delimiter: "ab" }, { encoding: "klingon" }, { skipRows: -1 }, { dateOrder: "x" }])(
     "come with checked options: %j",
     async (options) => {
-      await expect(checkFiles([saved("a.csv", CLEAN)], options)).rejects.toMatchObject({ kind: "invalid" });
+      await expect(readPaths([saved("a.csv", CLEAN)], options)).rejects.toMatchObject({ kind: "invalid" });
     },
   );
 });

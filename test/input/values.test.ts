@@ -138,6 +138,8 @@ describe("text is refused", () => {
 
 describe("JavaScript values", () => {
   it.each([
+    ["float", [22 / 7, -1 / 3, 0], [3.142857, -0.33333334, 0]],
+    ["array<float>", [[0.123456789012]], [[0.12345679]]],
     ["float", [0.1, Math.fround(1 / 3), Number.NaN, -Infinity], [0.1, 0.33333334, "NaN", "-Infinity"]],
     ["decimal(12,8)", [0.1, 5, 1e-7], ["0.10000000", "5.00000000", "0.00000010"]],
     ["string", [5, 0.1], ["5", "0.1"]],
@@ -163,7 +165,9 @@ describe("JavaScript values", () => {
     ["string", 2 ** 60, /2\^53/],
     ["decimal(10,2)", 0.1 + 0.2, /too many decimal places/],
     ["double", 2n ** 53n + 1n, /more digits/],
-    ["float", 1234567.89, /more digits/],
+    ["float", 16777217, /more digits/],
+    ["float", 1e-60, /more digits or range/],
+    ["float", 1e60, /more digits or range/],
     ["date", new Date(1), /time of day/],
     ["timestamp", 1767225600, /is a number/],
     ["binary", "abcd", /Uint8Array/],

@@ -14,6 +14,8 @@ export interface ScalarRules extends NumberRules {
 }
 
 const INTEGER_DIGITS: Partial<Record<DataType["kind"], number>> = { byte: 3, short: 5, integer: 10, long: 19 };
+/** Below this a float has fewer digits. */
+const LEAST_FULL_FLOAT = 2 ** -126;
 
 export function isTemporal(type: DataType): boolean {
   return type.kind === "date" || type.kind === "timestamp" || type.kind === "timestamp_ntz";
@@ -88,7 +90,11 @@ export function fromScalar(value: string, from: DataType, to: DataType, rules: S
     isFloating(from) && isIntegral(to)
       ? `CASE WHEN ${value} = trunc(${value}) THEN ${cast} END`
       : fromText(scalarText(value, from), to, { ...rules, spelling: {} });
-  if (rules.origin !== "objects" || from.kind !== "double" || isFloating(to)) return exact;
+  if (rules.origin !== "objects" || from.kind !== "double" || to.kind === "double") return exact;
+  // JavaScript cannot write a float, so its number stands for the nearest one, as far as floats hold every whole number.
+  if (to.kind === "float") {
+    return `CASE WHEN abs(${value}) BETWEEN ${LEAST_FULL_FLOAT} AND ${2 ** 24} THEN ${cast} ELSE ${exact} END`;
+  }
   // Past 2^53 a JavaScript number may already be the neighbour of the one that was meant.
   return `CASE WHEN abs(${value}) <= ${Number.MAX_SAFE_INTEGER} OR NOT isfinite(${value}) THEN ${exact} END`;
 }

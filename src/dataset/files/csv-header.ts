@@ -30,13 +30,14 @@ export function readHeader(text: string, file: InputFile, options: FileOptions):
   );
   skipped.lastIndex = options.skipRows ? 0 : (declared?.[0].length ?? 0);
   if (!skipped.test(text) || skipped.lastIndex === text.length) return undefined;
-  const start = skipped.lastIndex;
+  const given = options.delimiter?.replace("\\t", "\t") ?? declared?.[1];
+  const top = skipped.lastIndex;
+  const start = options.skipRows === undefined ? belowTitle(text, top, given ? [given] : DELIMITERS) : top;
   if (text.slice(start, start + 4).includes("\0")) throw wrongEncoding(path, options.encoding);
   if (/^\s*(\[\s*)?\{\s*"/.test(text.slice(start, start + 200))) {
     throw new LakegateError("invalid", `${path} holds JSON, not CSV. Set format (--input-format) to json.`);
   }
 
-  const given = options.delimiter?.replace("\\t", "\t") ?? declared?.[1];
   const grammar = new CsvGrammar(given ?? chooseDelimiter(text, start, file));
   const record = grammar.parse(text, start);
   if (record === "unfinished") return undefined;
@@ -49,10 +50,32 @@ export function readHeader(text: string, file: InputFile, options: FileOptions):
   return { grammar, names: namesOf(record.cells, path), start, end: record.end };
 }
 
+/**
+ * Where the header starts, if lines of one cell stand above it. They could also be the header and first rows of a file
+ * of one column, so the header must prove itself: it is full and has no number, and one of its columns holds only numbers.
+ */
+function belowTitle(text: string, top: number, delimiters: readonly string[]): number {
+  const filled = ({ cells }: Sampled): number => cells.filter((cell) => cell.text !== "").length;
+  const isTitle = (record: Sampled): boolean => filled(record) === 1 && record.cells[0]?.text !== "";
+  const isNumber = (cell: Cell | undefined): boolean => /^[+-]?\d[\d.,:/ TZ+-]*$/.test(cell?.text ?? "");
+  const readings = delimiters.map((delimiter) => sample(new CsvGrammar(delimiter), text, top));
+  if (readings.some(([first]) => first && !isTitle(first))) return top;
+  for (const records of readings) {
+    const place = records.findIndex((record) => !isTitle(record));
+    const [header, ...rows] = place > 0 ? records.slice(place) : [];
+    if (!header || rows.length === 0 || filled(header) < header.cells.length || header.cells.some(isNumber)) continue;
+    const isSteady = rows.every(({ cells }) => cells.length === header.cells.length);
+    if (isSteady && header.cells.some((_, column) => rows.every(({ cells }) => isNumber(cells[column])))) {
+      return header.start;
+    }
+  }
+  return top;
+}
+
 function chooseDelimiter(text: string, start: number, { path, format }: InputFile): string {
   const usual = format === "tsv" ? "\t" : ",";
   const readings = DELIMITERS.map((delimiter) => {
-    const [header = 0, ...rows] = sampleWidths(new CsvGrammar(delimiter), text, start);
+    const [header = 0, ...rows] = sample(new CsvGrammar(delimiter), text, start).map(({ cells }) => cells.length);
     return { delimiter, header, rows };
   });
   const inHeader = readings.filter(({ header }) => header > 1);
@@ -76,17 +99,22 @@ function chooseDelimiter(text: string, start: number, { path, format }: InputFil
   return best?.delimiter ?? usual;
 }
 
-/** The number of cells in each of the first rows, ending with 0 at one that does not parse. */
-function sampleWidths(grammar: CsvGrammar, text: string, start: number): number[] {
-  const widths: number[] = [];
-  for (let at = start, tried = 0; tried <= SAMPLE_ROWS; tried++) {
-    const record = grammar.parse(text, at);
+interface Sampled {
+  readonly start: number;
+  readonly cells: readonly Cell[];
+}
+
+/** The first rows that are not blank, ending with one of no cells at a row that does not parse. */
+function sample(grammar: CsvGrammar, text: string, top: number): Sampled[] {
+  const rows: Sampled[] = [];
+  for (let start = top, tried = 0; tried <= SAMPLE_ROWS; tried++) {
+    const record = grammar.parse(text, start);
     if (record === "unfinished") break;
-    if (record === "stray-quote") return [...widths, 0];
-    if (!isBlank(record.cells)) widths.push(record.cells.length);
-    at = record.end;
+    if (record === "stray-quote") return [...rows, { start, cells: [] }];
+    if (!isBlank(record.cells)) rows.push({ start, cells: record.cells });
+    start = record.end;
   }
-  return widths;
+  return rows;
 }
 
 function namesOf(cells: readonly Cell[], path: string): string[] {

@@ -54,7 +54,7 @@ export class CsvTidier {
         this.#fail(`is longer than ${MAX_ROW_LENGTH} characters. Look for a quote that is never closed.`);
       }
     }
-    this.#pending += "\n";
+    if (/[^\n]/.test(this.#pending.slice(-1))) this.#pending += "\n";
     yield this.#drain();
   }
 
@@ -96,7 +96,8 @@ export class CsvTidier {
       const record = header.grammar.parse(text, at);
       if (record === "unfinished") break;
       if (record === "stray-quote") this.#fail(`has text after a closing quote. ${QUOTE_HINT}`);
-      if (!isBlank(record.cells)) {
+      const isNullRow = this.#options.keepEmptyRows && record.cells.length === (this.#width || header.names.length);
+      if (isNullRow || !isBlank(record.cells)) {
         this.#check(record.cells, header);
         output += header.grammar.format(record.cells) + this.#lineEnding;
         this.#rowCount++;

@@ -6,12 +6,12 @@ import { quoteName, quoteText } from "../../sql/duckdb/text.ts";
 import type { SourcePart } from "../source.ts";
 import { CsvTidier } from "./csv-tidier.ts";
 import type { FileOptions } from "./options.ts";
-import { type InputFile, literalPath } from "./paths.ts";
+import { type LocalInputFile, literalPath } from "./paths.ts";
 import { readText, stageText } from "./text.ts";
 
-export async function readCsv(session: Session, file: InputFile, options: FileOptions): Promise<SourcePart> {
+export async function readCsv(session: Session, file: LocalInputFile, options: FileOptions): Promise<SourcePart> {
   const tidier = new CsvTidier(file, options);
-  const staged = await stageText(session, tidier.tidy(readText(file.path, options.encoding)));
+  const staged = await stageText(session, tidier.tidy(readText(file, options.encoding)));
   const { delimiter, lineEnding, names, width, rowCount, longestRow, hasLineBreaks } = tidier.layout();
   const nulls = ["", ...[options.nullText ?? []].flat()];
   if (nulls.some((text) => text.includes('"') || text.includes(delimiter))) {

@@ -1,40 +1,52 @@
 /** Files as parts of an input. Text stays text here: the table's types decide what it means. */
 
+import { join } from "node:path";
 import type { Session } from "../../engine/duckdb/session.ts";
 import { fixedSource } from "../../engine/relation.ts";
 import { field, findField } from "../../schema/types.ts";
 import { quoteName, quoteText } from "../../sql/duckdb/text.ts";
+import { mapConcurrently } from "../../store/concurrency.ts";
+import type { StoreOptions } from "../../store/open.ts";
 import type { SourcePart } from "../source.ts";
 import { readCsv } from "./csv.ts";
 import { readJson } from "./json.ts";
 import type { FileOptions } from "./options.ts";
 import { readParquet } from "./parquet.ts";
-import { findFiles, type InputFile } from "./paths.ts";
+import { findFiles, type InputFile, type LocalInputFile } from "./paths.ts";
 
 export { FILE_FORMATS, type FileFormat, type FileOptions } from "./options.ts";
+export { findFiles };
 
 const READERS = { csv: readCsv, tsv: readCsv, json: readJson, jsonl: readJson, parquet: readParquet };
-
-/**
- * Checks the options and that there are files to read, and returns paths for `readFiles`. Folders are expanded, except
- * those whose subfolders' names hold columns.
- */
-export async function checkFiles(paths: readonly string[], options: FileOptions = {}): Promise<string[]> {
-  const files = await findFiles(paths, options);
-  return files.some(({ partition }) => partition.length > 0) ? [...paths] : files.map(({ path }) => path);
-}
+const DOWNLOADS_AT_ONCE = 8;
 
 /** One part for each file, valid until the session closes. */
 export async function readFiles(
   session: Session,
   paths: readonly string[],
-  options: FileOptions = {},
+  options: FileOptions & StoreOptions = {},
+): Promise<SourcePart[]> {
+  return readFound(session, await findFiles(paths, { ...options, signal: session.signal }), options);
+}
+
+/** The same, for what `findFiles` gave earlier. */
+export async function readFound(
+  session: Session,
+  files: readonly InputFile[],
+  options: FileOptions,
 ): Promise<SourcePart[]> {
   const parts: SourcePart[] = [];
-  for (const file of await findFiles(paths, options)) {
+  for (const file of await mapConcurrently(files, DOWNLOADS_AT_ONCE, (found) => onLocalDisk(session, found))) {
     parts.push(await withPartitionColumns(session, await READERS[file.format](session, file, options), file));
   }
   return parts;
+}
+
+async function onLocalDisk(session: Session, file: InputFile): Promise<LocalInputFile> {
+  if (!file.download) return { ...file, localPath: file.path };
+  const localPath = join(await session.folder(), "download");
+  await file.download(localPath, { signal: session.signal });
+  return { ...file, localPath };
 }
 
 async function withPartitionColumns(session: Session, part: SourcePart, { partition }: InputFile): Promise<SourcePart> {

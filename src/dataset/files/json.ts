@@ -7,14 +7,15 @@ import { keepDigits } from "../conform/json.ts";
 import { memberNames, type Spellings } from "../conform/observe.ts";
 import type { SourcePart } from "../source.ts";
 import type { FileOptions } from "./options.ts";
-import { type InputFile, literalPath } from "./paths.ts";
+import { type LocalInputFile, literalPath } from "./paths.ts";
 import { MAX_ROW_LENGTH, readText, stageText } from "./text.ts";
 
 /** Reads an array of objects, or objects one after another, whatever the file is called. */
-export async function readJson(session: Session, { path }: InputFile, options: FileOptions): Promise<SourcePart> {
+export async function readJson(session: Session, file: LocalInputFile, options: FileOptions): Promise<SourcePart> {
+  const { path } = file;
   let opening: string | undefined;
   async function* text(): AsyncGenerator<string> {
-    for await (const chunk of readText(path, options.encoding)) {
+    for await (const chunk of readText(file, options.encoding)) {
       opening ??= /\S/.exec(chunk)?.[0];
       yield chunk;
     }

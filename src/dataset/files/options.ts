@@ -18,7 +18,20 @@ export interface FileOptions {
   readonly decimalSeparator?: "." | "," | undefined;
   /** Unquoted cells that mean NULL, beside the empty one, such as `NA`. */
   readonly nullText?: string | readonly string[] | undefined;
+  /** Read a CSV row of only empty cells as a row of NULLs. By default it is passed over, as spreadsheets leave many. */
+  readonly keepEmptyRows?: boolean | undefined;
 }
+
+export const FILE_OPTION_NAMES = Object.keys({
+  format: true,
+  delimiter: true,
+  encoding: true,
+  skipRows: true,
+  dateOrder: true,
+  decimalSeparator: true,
+  nullText: true,
+  keepEmptyRows: true,
+} satisfies Record<keyof FileOptions, true>);
 
 /** Options come from flags and plain JavaScript too, so their values are checked. */
 export function assertFileOptions({

@@ -6,11 +6,11 @@ import { field, findField } from "../../schema/types.ts";
 import { duckdbType, quoteName } from "../../sql/duckdb/text.ts";
 import { ConversionError, TOO_FINE } from "../conform/problems.ts";
 import { ROW, type SourcePart } from "../source.ts";
-import { type InputFile, literalPath } from "./paths.ts";
+import { type LocalInputFile, literalPath } from "./paths.ts";
 
 /** The file is read in place, each time that its rows are needed. */
-export async function readParquet(session: Session, { path }: InputFile): Promise<SourcePart> {
-  const file = literalPath(path);
+export async function readParquet(session: Session, { path, localPath }: LocalInputFile): Promise<SourcePart> {
+  const file = literalPath(localPath);
   const scan = `read_parquet(${file}, hive_partitioning = false)`;
   const [{ rowCount, names, tooWide }, columns] = await Promise.all([
     readFooter(session, file),

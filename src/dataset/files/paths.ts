@@ -1,16 +1,22 @@
 /** From the paths that a user gives to the files that are read. */
 
-import { readdir, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { LakegateError, messageOf } from "../../errors.ts";
+import { resolve } from "node:path";
+import { LakegateError } from "../../errors.ts";
 import { quoteText } from "../../sql/duckdb/text.ts";
+import type { StoreOptions } from "../../store/open.ts";
+import type { CallOptions } from "../../store/store.ts";
 import { assertFileOptions, type FileFormat, type FileOptions } from "./options.ts";
+import { type Place, placeAt } from "./places.ts";
 
-export interface InputFile {
-  readonly path: string;
+export interface InputFile extends Pick<Place, "path" | "download"> {
   readonly format: FileFormat;
   /** From `name=value` folders between a given folder and the file, where Spark and Hive keep partition columns. */
   readonly partition: readonly (readonly [name: string, value: string | null])[];
+}
+
+/** Messages name `path`. The bytes are at `localPath`. */
+export interface LocalInputFile extends InputFile {
+  readonly localPath: string;
 }
 
 const FORMATS = new Map<string, FileFormat>([
@@ -31,49 +37,50 @@ const TABLE_FOLDERS = new Map([
 const byName = new Intl.Collator("en", { numeric: true });
 
 /** Files in the order given; a folder's are in name order, with 2 before 10. */
-export async function findFiles(paths: readonly string[], options: FileOptions): Promise<InputFile[]> {
+export async function findFiles(
+  paths: readonly string[],
+  options: FileOptions & StoreOptions & CallOptions,
+): Promise<InputFile[]> {
   assertFileOptions(options);
   if (paths.length === 0) throw new LakegateError("invalid", "No file was given. Name at least one.");
-  const files: InputFile[] = [];
+  const files: InputFile[][] = [];
   for (const path of paths) {
-    const found = await stat(path).catch((error) => failToRead(path, error));
-    if (found.isDirectory()) {
-      const inside = await walk(path, options, []);
-      if (inside.length === 0) {
-        throw new LakegateError("not-found", `The folder ${path} has no CSV, TSV, JSON, JSON Lines or Parquet files.`);
-      }
-      for (const file of inside) files.push(file);
-    } else {
-      files.push({ path, format: formatOf(path, options), partition: [] });
+    const place = await placeAt(path, options);
+    const found = place.entries ? await walk(place, options, []) : [inputFile(place, options, [])];
+    if (found.length === 0) {
+      throw new LakegateError("not-found", `The folder ${path} has no CSV, TSV, JSON, JSON Lines or Parquet files.`);
     }
+    files.push(found);
   }
-  return files;
+  return files.flat();
 }
 
-async function walk(folder: string, options: FileOptions, partition: InputFile["partition"]): Promise<InputFile[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((error) => failToRead(folder, error));
+async function walk(folder: Place, options: FileOptions, partition: InputFile["partition"]): Promise<InputFile[]> {
+  const entries = (await folder.entries?.()) ?? [];
   const files: InputFile[][] = [];
-  for (const entry of entries.sort((left, right) => byName.compare(left.name, right.name))) {
-    const table = TABLE_FOLDERS.get(entry.name);
+  for (const [entry, place] of entries.sort(([left], [right]) => byName.compare(left, right))) {
+    const table = TABLE_FOLDERS.get(entry);
     if (table) {
-      const message = `${folder} is a ${table} table, whose files also hold deleted rows, so it cannot be read as a folder of files.`;
+      const message = `${folder.path} is a ${table} table, whose files also hold deleted rows, so it cannot be read as a folder of files.`;
       throw new LakegateError(
         "invalid",
-        `${message} ${table === "Delta" ? "Open it as a table" : "Export its rows first"}.`,
+        `${message} ${table === "Delta" ? "Open it as a table, on its own" : "Export its rows first"}.`,
       );
     }
-    const path = join(folder, entry.name);
-    const target = entry.isSymbolicLink() ? await stat(path).catch((error) => failToRead(path, error)) : entry;
-    const [, name, value = ""] = (target.isDirectory() && /^([^=]+)=(.*)$/s.exec(entry.name)) || [];
+    const [, name, value = ""] = (place.entries && /^([^=]+)=(.*)$/s.exec(entry)) || [];
     if (name !== undefined) {
       const text = value === "__HIVE_DEFAULT_PARTITION__" ? null : unescapeFolder(value);
-      files.push(await walk(path, options, [...partition, [unescapeFolder(name), text]]));
-    } else if (!/^(\.|_|~\$)/.test(entry.name)) {
-      if (target.isDirectory()) files.push(await walk(path, options, partition));
-      else if (isData(path, options)) files.push([{ path, format: formatOf(path, options), partition }]);
+      files.push(await walk(place, options, [...partition, [unescapeFolder(name), text]]));
+    } else if (!/^(\.|_|~\$)/.test(entry)) {
+      if (place.entries) files.push(await walk(place, options, partition));
+      else if (isData(place.path, options)) files.push([inputFile(place, options, partition)]);
     }
   }
   return files.flat();
+}
+
+function inputFile(place: Place, options: FileOptions, partition: InputFile["partition"]): InputFile {
+  return { ...place, format: formatOf(place.path, options), partition };
 }
 
 /** Unless a format is given, notes and the like are passed over. A workbook is not, since its rows would be missed. */
@@ -100,17 +107,6 @@ function formatOf(path: string, options: FileOptions): FileFormat {
     "invalid",
     `The name of ${path} does not tell its format. Set format (--input-format) to csv, tsv, json, jsonl or parquet.`,
   );
-}
-
-export function failToRead(path: string, error: unknown): never {
-  const { code } = error as NodeJS.ErrnoException;
-  if (code === "ENOENT" || code === "ENOTDIR") {
-    const hint = /[*?]/.test(path) ? "Patterns are not expanded: give the folder, or each file." : "Check the path.";
-    throw new LakegateError("not-found", `There is no file or folder ${path}. ${hint}`);
-  }
-  throw new LakegateError(code === "EACCES" ? "invalid" : "system", `Cannot read ${path}: ${messageOf(error)}`, {
-    cause: error,
-  });
 }
 
 /** A path as DuckDB SQL that names that one file, though it reads `*`, `?` and `[` as a pattern and `~` as home. */

@@ -7,7 +7,8 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { Session } from "../../engine/duckdb/session.ts";
 import { LakegateError } from "../../errors.ts";
-import { failToRead } from "./paths.ts";
+import type { LocalInputFile } from "./paths.ts";
+import { failToRead } from "./places.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 /** The longest row, in characters. It also bounds what an unclosed quote can swallow. */
@@ -21,9 +22,9 @@ const NOT_TEXT: readonly (readonly [start: string, advice: string])[] = [
 ];
 
 /** The file's text, without a byte-order mark. */
-export async function* readText(path: string, encoding = "utf-8"): AsyncGenerator<string> {
+export async function* readText({ path, localPath }: LocalInputFile, encoding = "utf-8"): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
-  const stored = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const stored = createReadStream(localPath, { highWaterMark: CHUNK_BYTES });
   // The pipeline passes its errors to the stream that it returns.
   const bytes = /\.gz$/i.test(path) ? pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : stored;
   let first = true;
