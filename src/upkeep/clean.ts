@@ -118,7 +118,7 @@ async function cleanFrom(
     const paths = [...garbage, ...records].map(({ path }) => path);
     if (paths.length > 0) await timeline.store.delete(paths, { signal });
     await clearStaging(attempts, state, now);
-    await prune(timeline, pruning, signal);
+    await prune(timeline, pruning, state.retainedFrom ?? 0, signal);
   }
   const result = {
     version: made?.snapshot.version ?? null,

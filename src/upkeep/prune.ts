@@ -1,7 +1,9 @@
 /** Deleting the old end of the log. */
 
-import { type CommitFile, listLog } from "../delta/listing.ts";
+import { type CommitFile, listLog, withoutStrays } from "../delta/listing.ts";
 import { LOG_FOLDER, versionPrefix } from "../delta/paths.ts";
+import type { Snapshot } from "../delta/snapshot.ts";
+import { LakegateError } from "../errors.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import { storeCheckpoint } from "./checkpoint.ts";
 
@@ -25,7 +27,7 @@ export async function planPruning(
   { cutoff, limit }: { readonly cutoff: number; readonly limit: number },
   signal: AbortSignal | undefined,
 ): Promise<Pruning> {
-  const { commits } = await listLog(store, 0, signal, limit + 1);
+  const commits = withoutStrays(await listLog(store, 0, signal, limit + 1));
   const oldestVersion = versionAsOf(commits, cutoff) ?? commits[0]?.version ?? limit;
   const endBefore = versionPrefix(oldestVersion);
   const files = await store.list(LOG_FOLDER, { endBefore, signal });
@@ -33,19 +35,34 @@ export async function planPruning(
   return { oldestVersion, paths };
 }
 
+/** `retainedFrom` has been committed, and can be loaded. */
 export async function prune(
   timeline: Timeline,
   { oldestVersion, paths }: Pruning,
+  retainedFrom: number,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   if (paths.length === 0) return;
   const { store, log } = timeline;
-  await storeCheckpoint(timeline, await log.at(oldestVersion, signal), signal);
-  // The commits are the only other copy of what this checkpoint holds, so it must prove readable first.
-  const { readCheckpoint } = await import("../delta/checkpoint/read.ts");
-  const path = `${versionPrefix(oldestVersion)}.checkpoint.parquet`;
-  await readCheckpoint(store, { version: oldestVersion, paths: [path] }, signal);
+  const oldest = await log.at(oldestVersion, signal).catch((error: unknown) => {
+    // A purge, or a pruning that was cut short, has already broken the log here. Nothing later depends on what is left.
+    if (oldestVersion < retainedFrom && error instanceof LakegateError && error.kind !== "system") return undefined;
+    throw error;
+  });
+  if (oldest) await storeProvenCheckpoint(timeline, oldest, signal);
   for (let start = 0; start < paths.length; start += DELETES_AT_ONCE) {
     await store.delete(paths.slice(start, start + DELETES_AT_ONCE), { signal });
   }
+}
+
+/** For a checkpoint that is about to be the only copy of what it holds. */
+export async function storeProvenCheckpoint(
+  timeline: Timeline,
+  snapshot: Snapshot,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const { version } = snapshot;
+  await storeCheckpoint(timeline, snapshot, signal);
+  const { readCheckpoint } = await import("../delta/checkpoint/read.ts");
+  await readCheckpoint(timeline.store, { version, paths: [`${versionPrefix(version)}.checkpoint.parquet`] }, signal);
 }

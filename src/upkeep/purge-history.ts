@@ -19,11 +19,11 @@ import {
   recordIn,
 } from "../timeline/record.ts";
 import type { Timeline } from "../timeline/timeline.ts";
-import { storeCheckpoint } from "./checkpoint.ts";
 import { listDataFiles, listStateFiles } from "./clean-files.ts";
 import { Ledger } from "./clean-ledger.ts";
 import { garbageOf } from "./clean-plan.ts";
 import { isStored } from "./commit.ts";
+import { storeProvenCheckpoint } from "./prune.ts";
 import { clearStaging, findAttempts } from "./rollback.ts";
 
 /** No reader supports this, so each refuses an erased version by this name and none shows a part of it. */
@@ -70,11 +70,7 @@ export async function finishPurge(timeline: Timeline, signal: AbortSignal | unde
   await clearStaging(attempts, head.state, Number.POSITIVE_INFINITY);
 
   if ((commits[0]?.version ?? purgedAt) < purgedAt) {
-    await storeCheckpoint(timeline, await log.at(purgedAt, signal), signal);
-    // The commits are the only other copy of what the checkpoint holds, so it must prove readable first.
-    const { readCheckpoint } = await import("../delta/checkpoint/read.ts");
-    const paths = [`${versionPrefix(purgedAt)}.checkpoint.parquet`];
-    await readCheckpoint(store, { version: purgedAt, paths }, signal);
+    await storeProvenCheckpoint(timeline, await log.at(purgedAt, signal), signal);
     if ((await hintedCheckpoint(store, signal)) < purgedAt) await store.delete([LAST_CHECKPOINT_PATH], { signal });
     await eraseLog(timeline, purgedAt, purgeTime, signal);
   }

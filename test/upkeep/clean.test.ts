@@ -134,6 +134,21 @@ describe("cleaning", () => {
     expect(await rowsOf(table)).toEqual([row(1), row(2)]);
   });
 
+  it("prunes what is left of a log that was broken off below the retained versions", async () => {
+    const { table, store, writer, pass, paths } = await agingTable();
+    for (const ts of [1, 2, 3]) {
+      await table.overwrite([row(1, ts)]);
+      pass(20 * DAY);
+    }
+    await checkpoint(writer);
+    vi.spyOn(store, "delete").mockRejectedValueOnce(new Error("cut short"));
+    await expect(clean(writer)).rejects.toThrow("cut short");
+    await store.delete([commitPath(1)]);
+    await clean(writer);
+    expect((await paths(/\d{20}\.json/))[0]).toBe(commitPath(2));
+    expect(await rowsOf(table)).toEqual([row(1, 3)]);
+  });
+
   it("does not prune behind a damaged checkpoint", async () => {
     const { table, store, writer, pass, paths, open } = await agingTable({ properties: ZERO });
     await table.upsert([row(1)]);
