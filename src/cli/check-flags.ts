@@ -7,9 +7,10 @@ import { names, repeated, usageError } from "./flags.ts";
 import { signal } from "./interruption.ts";
 import type { Library } from "./library.ts";
 import { addRuleFlags, checksFromRules, type RuleFlags, type Target } from "./rule-flags.ts";
+import { addViewFlag, type SideFlags, sideOptions } from "./side-flags.ts";
 import { notice } from "./terminal.ts";
 
-export interface CheckFlags extends RuleFlags {
+export interface CheckFlags extends RuleFlags, SideFlags {
   readonly check?: readonly string[];
   readonly equality?: readonly string[];
   readonly inequality?: readonly string[];
@@ -37,6 +38,7 @@ export function addCheckFlags(command: Command): void {
     .option("--conf <key=value>", "one setting, which wins over the file's (repeatable)", repeated)
     .option("--plugin <module>", "a file or npm package that exports validators (repeatable)", repeated)
     .option("--sensitive <columns>", "mask these columns in every sample", names);
+  addViewFlag(command);
   addRuleFlags(command);
 }
 
@@ -62,7 +64,13 @@ export async function optionsFromFlags(library: Library, flags: CheckFlags, targ
   const settings = Object.fromEntries(entries);
   const options = await library.resolveOptions({ config: config[0], settings, plugins: plugin, onNotice: notice });
   const rules = await checksFromRules(library, flags, { ...target, name: target.name ?? options.name });
-  return { ...options, validators: [...(options.validators ?? []), ...checks, ...rules], sensitive, signal };
+  return {
+    ...options,
+    ...sideOptions(flags),
+    validators: [...(options.validators ?? []), ...checks, ...rules],
+    sensitive,
+    signal,
+  };
 }
 
 function splitSetting(setting: string, index: number): [string, string] {

@@ -7,6 +7,7 @@ import { changesCommand } from "./commands/changes.ts";
 import { contractCommand } from "./commands/contract.ts";
 import { purgeCommand } from "./commands/purge.ts";
 import { queryCommand } from "./commands/query.ts";
+import { replayCommand } from "./commands/replay.ts";
 import { restoreCommand } from "./commands/restore.ts";
 import { savepointCommand } from "./commands/savepoint.ts";
 import { timelineCommand } from "./commands/timeline.ts";
@@ -44,6 +45,7 @@ for (const addCommand of [
   validateCommand,
   timelineCommand,
   contractCommand,
+  replayCommand,
   changesCommand,
   alterCommand,
   upkeepCommands,

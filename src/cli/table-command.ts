@@ -9,6 +9,7 @@ import { loadLibrary, using } from "./library.ts";
 import { withProgress } from "./progress.ts";
 import { formatChecks } from "./render/report.ts";
 import { formatCount } from "./render/words.ts";
+import { addViewFlag } from "./side-flags.ts";
 import { addStoreFlags, type StoreFlags, s3Options } from "./store-flags.ts";
 import { print, printJson } from "./terminal.ts";
 
@@ -41,6 +42,7 @@ export function addRevisionFlags(command: Command): void {
     .option("--plugin <module>", "a file or npm package with the table's custom validators (repeatable)", repeated)
     .option("--config <file>", "settings for those validators", repeated)
     .option("--conf <key=value>", "one setting, which wins over the file's (repeatable)", repeated);
+  addViewFlag(command);
   addTableFlags(command);
 }
 

@@ -9,20 +9,33 @@ export interface Contract {
   readonly ordering: readonly string[];
   readonly sensitive: readonly string[];
   readonly checks: readonly Check[];
+  /** The name of a folder beside the table, `true` for the default name, or `false` for no such table. */
+  readonly errorTable?: string | boolean;
+  readonly statsTable?: string | boolean;
 }
 
 export const CONTRACT_PROPERTY = "lakegate.contract";
 
 const FORMAT = 1;
 
-export function encodeContract({ key, keyScope, ordering, sensitive, checks }: Contract): string {
-  return JSON.stringify({ format: FORMAT, key, keyScope, ordering, sensitive, checks });
+export function encodeContract(contract: Contract): string {
+  const { key, keyScope, ordering, sensitive, checks } = contract;
+  return JSON.stringify({ format: FORMAT, key, keyScope, ordering, sensitive, checks, ...sidesOf(contract) });
 }
 
 export function decodeContract(text: string): Contract {
-  const { key, keyScope, ordering, sensitive, checks } = parseVersioned<Contract>(text, FORMAT, "The table's contract");
+  const stored = parseVersioned<Contract>(text, FORMAT, "The table's contract");
+  const { key, keyScope, ordering, sensitive, checks } = stored;
   if (![key, ordering, sensitive, checks].every(Array.isArray)) throw damaged("The table's contract");
-  return { key, keyScope, ordering, sensitive, checks };
+  return { key, keyScope, ordering, sensitive, checks, ...sidesOf(stored) };
+}
+
+/** What a contract says of side tables, with no member for what it leaves open. */
+export function sidesOf({
+  errorTable,
+  statsTable,
+}: Partial<Contract> = {}): Pick<Contract, "errorTable" | "statsTable"> {
+  return { ...(errorTable !== undefined && { errorTable }), ...(statsTable !== undefined && { statsTable }) };
 }
 
 /** Reads one of our stored JSON documents, and refuses one that a later release wrote. */

@@ -1,6 +1,6 @@
 /** From what the user says a table is, to what is stored; and whether the two agree. */
 
-import type { Contract } from "../contract/contract.ts";
+import { type Contract, sidesOf } from "../contract/contract.ts";
 import type { Metadata } from "../delta/actions.ts";
 import { isGuarded, usesDeletionVectors } from "../delta/protocol.ts";
 import { deletedFileRetention } from "../delta/retention.ts";
@@ -9,6 +9,7 @@ import { LakegateError } from "../errors.ts";
 import type { Check, Schema } from "../plugin/index.ts";
 import { formatType } from "../schema/ddl.ts";
 import { findField } from "../schema/types.ts";
+import { folderName, storableSides } from "../side/places.ts";
 import { parseSchema } from "../sql/index.ts";
 import type { Draft } from "../timeline/draft.ts";
 import type { TableOptions } from "./options.ts";
@@ -33,10 +34,12 @@ export function draftOf(options: TableOptions, checks: readonly Check[], locatio
     ordering: listOf(options.ordering) ?? earlier?.contract.ordering ?? [],
     sensitive: listOf(options.sensitive) ?? earlier?.contract.sensitive ?? [],
     checks: checks.length > 0 ? checks : (earlier?.contract.checks ?? []),
+    ...sidesOf(earlier?.contract),
+    ...storableSides(options),
   };
   assertOrderingHasKey(contract);
   return {
-    name: options.name ?? earlier?.name ?? nameFrom(location),
+    name: options.name ?? earlier?.name ?? folderName({ location }),
     partitionBy: listOf(options.partitionBy) ?? earlier?.partitionBy ?? [],
     tableType: options.tableType ?? keptKey?.tableType ?? (key.length > 0 ? "merge-on-read" : "copy-on-write"),
     guarded: options.guarded ?? earlier?.guarded ?? true,
@@ -54,7 +57,7 @@ export function assertOrderingHasKey({ key, ordering }: Pick<Contract, "key" | "
 /** A stored table, described as a draft describes one to come. */
 export function describeTable(table: TableShape, contract: Contract, location: string): Draft {
   return {
-    name: table.metadata.name ?? nameFrom(location),
+    name: table.metadata.name ?? folderName({ location }),
     partitionBy: table.partitionColumns,
     tableType: usesDeletionVectors(table) ? "merge-on-read" : "copy-on-write",
     guarded: isGuarded(table),
@@ -97,8 +100,4 @@ export function assertAgrees(options: TableOptions, actual: Draft, schema: Schem
     const grown = stored?.type.kind === given.type.kind && left.includes("struct<");
     if (left !== right && !grown) differ(`for the column "${given.name}" the type`, left, right);
   }
-}
-
-function nameFrom(location: string): string {
-  return location.split(/[\\/]/).findLast(Boolean) ?? location;
 }

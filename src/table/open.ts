@@ -8,6 +8,9 @@ import type { Snapshot } from "../delta/snapshot.ts";
 import { withSession } from "../engine/duckdb/session.ts";
 import { LakegateError } from "../errors.ts";
 import type { Check, Schema } from "../plugin/index.ts";
+import { SideOutbox } from "../side/outbox.ts";
+import { Places } from "../side/places.ts";
+import { SideTables } from "../side/side-tables.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { systemClock } from "../timeline/clock.ts";
@@ -17,6 +20,7 @@ import { INITIAL_STATE } from "../timeline/record.ts";
 import { type Head, Timeline } from "../timeline/timeline.ts";
 import { assertRunnable, planChecks } from "../validation/plan.ts";
 import { shapeFromDraft } from "../write/target-shape.ts";
+import { viewSources } from "../write/views.ts";
 import { type Terms, Writer } from "../write/writer.ts";
 import { assertAdoptable } from "./adoption.ts";
 import { assertAgrees, describeTable, draftOf, listOf, schemaOf } from "./definition.ts";
@@ -32,6 +36,8 @@ export async function openWriter(location: string | Store, options: TableOptions
   const given = collectValidators(options.validators);
   const store = await openStore(location, options);
   const timeline = new Timeline(store, options.clock ?? systemClock);
+  const views = viewSources(options);
+  const sides = new SideTables(await Places.open(store, options), { clock: timeline.clock, upkeep: options.upkeep });
   const head = await timeline.head(signal);
   if (head.snapshot && mode === "create") throw alreadyExists(store);
 
@@ -58,6 +64,8 @@ export async function openWriter(location: string | Store, options: TableOptions
     sensitive: (listOf(options.sensitive) ?? []).filter((name) => !terms.contract.sensitive.includes(name)),
     settings: Object.freeze({ ...options.settings }),
     dryRun,
+    views,
+    outbox: new SideOutbox(timeline, sides),
   });
   const known = timeline.known as Head;
   const { guarded, tableType, retention } = options;

@@ -44,6 +44,12 @@ const VERSION: Rule = {
 };
 const OPERATION = oneOf("upsert", "insert", "overwrite", "delete");
 
+const SIBLING = either(
+  { wanted: "a folder's name", accepts: (value) => typeof value === "string" && /^[^\\/:]+$/.test(value) },
+  FLAG,
+);
+const PLACE = either({ wanted: "a name or a location", accepts: either(TEXT, OBJECT).accepts }, FLAG);
+
 const TABLE: Rules<TableOptions> = {
   name: TEXT,
   schema: either(TEXT, LIST),
@@ -59,6 +65,9 @@ const TABLE: Rules<TableOptions> = {
   validators: LIST,
   available: LIST,
   settings: OBJECT,
+  views: OBJECT,
+  errorTable: PLACE,
+  statsTable: PLACE,
   write: OBJECT,
   upkeep: either({ wanted: "false", accepts: (value) => value === false }, OBJECT),
   s3: OBJECT,
@@ -89,6 +98,8 @@ const CONTRACT: Rules<ContractChange> = {
   replace: FLAG,
   sensitive: NAMES,
   guarded: FLAG,
+  errorTable: SIBLING,
+  statsTable: SIBLING,
   fromNowOn: FLAG,
   signal: OBJECT,
 };
@@ -107,6 +118,7 @@ const VERBS = {
   snapshot: SNAPSHOT,
   restore: { ...SNAPSHOT, ...REVISION } satisfies Rules<RestoreOptions>,
   purge: REVISION,
+  replay: { fix: TEXT, where: TEXT, signal: OBJECT },
   changes: { from: VERSION, to: VERSION, signal: OBJECT } satisfies Rules<ChangesOptions>,
   compact: { sortBy: COLUMNS, all: FLAG, signal: OBJECT },
   clean: { dryRun: FLAG, signal: OBJECT },
@@ -118,8 +130,15 @@ export const OPERATION_OF = { partial: "upsert", onDuplicate: "insert", replace:
 
 export function assertTableOptions(options: TableOptions): void {
   assertOptions("table", options, TABLE);
-  const { mergeSchema, partial, onDuplicate, replace } = WRITE;
-  assertOptions("write", options.write ?? {}, { mergeSchema, partial, onDuplicate, replace, operation: OPERATION });
+  const { mergeSchema, partial, onDuplicate, onUnconvertible, replace } = WRITE;
+  assertOptions("write", options.write ?? {}, {
+    mergeSchema,
+    partial,
+    onDuplicate,
+    onUnconvertible,
+    replace,
+    operation: OPERATION,
+  });
 }
 
 export function assertWriteOptions(operation: Operation, options: WriteOptions): void {

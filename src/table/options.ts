@@ -1,10 +1,12 @@
-import type { PreCommitValidator, Validator } from "../plugin/index.ts";
+import type { Dataset, PreCommitValidator, Validator } from "../plugin/index.ts";
 import type { Schema } from "../schema/types.ts";
+import type { SideOptions } from "../side/places.ts";
 import type { S3Options } from "../store/s3/options.ts";
 import type { Clock } from "../timeline/clock.ts";
 import type { UpkeepOptions } from "../upkeep/auto.ts";
 import type { WriteOptions } from "../write/request.ts";
 
+export type { ReplayOptions } from "../side/replay.ts";
 export type { Progress, WriteOptions } from "../write/request.ts";
 
 /** What a table is. `setContract` and `alter` change all of it but the name, the key, the ordering and the partitions. */
@@ -32,7 +34,9 @@ export interface TableDefinition {
   readonly validators?: readonly Validator[] | undefined;
 }
 
-export interface TableOptions extends TableDefinition {
+export interface TableOptions extends TableDefinition, SideOptions {
+  /** Tables, files or datasets that checks read, by the names that they use. They are never stored. */
+  readonly views?: Readonly<Record<string, string | Dataset>> | undefined;
   /** Code for checks that the table stores by name. Unlike `validators`, these add no check of their own. */
   readonly available?: readonly PreCommitValidator[] | undefined;
   /** The key scope for a table that this call creates. Unlike `keyScope`, it is not compared with an existing one's. */
@@ -51,7 +55,8 @@ export interface TableOptions extends TableDefinition {
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface WriteDefaults extends Pick<WriteOptions, "mergeSchema" | "partial" | "onDuplicate" | "replace"> {
+export interface WriteDefaults
+  extends Pick<WriteOptions, "mergeSchema" | "partial" | "onDuplicate" | "onUnconvertible" | "replace"> {
   /** What `write` does. The default is `upsert` for a table with a key, else `insert`. */
   readonly operation?: "upsert" | "insert" | "overwrite" | "delete" | undefined;
 }
@@ -67,6 +72,9 @@ export interface ContractChange
   readonly replace?: boolean | undefined;
   /** The new list of sensitive columns. */
   readonly sensitive?: readonly string[] | undefined;
+  /** The name of a folder beside the table, `true` for the default name, or `false` for no such table. */
+  readonly errorTable?: string | boolean | undefined;
+  readonly statsTable?: string | boolean | undefined;
   /** `false` lets other engines write to the table, unchecked. */
   readonly guarded?: boolean | undefined;
   /** Do not run the added checks on the stored rows. The timeline records this. */

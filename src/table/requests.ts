@@ -16,7 +16,11 @@ export function requestOf(
   if (typeof input === "string" && operation !== "delete") {
     throw new LakegateError("invalid", `${operation} takes rows, not text. For a file, pass await Dataset.open(path).`);
   }
-  const options: WriteOptions = { ...given, mergeSchema: given.mergeSchema ?? defaults.mergeSchema };
+  const options: WriteOptions = {
+    ...given,
+    mergeSchema: given.mergeSchema ?? defaults.mergeSchema,
+    onUnconvertible: given.onUnconvertible ?? defaults.onUnconvertible,
+  };
   for (const [name, only] of Object.entries(OPERATION_OF) as [keyof typeof OPERATION_OF, Operation][]) {
     if (operation === only) Object.assign(options, { [name]: given[name] ?? defaults[name] });
   }

@@ -3,13 +3,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { collectValidators, type Validators } from "../contract/checks.ts";
 import { keyColumns, sensitiveColumns } from "../contract/columns.ts";
-import { CONTRACT_PROPERTY, type Contract, encodeContract } from "../contract/contract.ts";
+import { CONTRACT_PROPERTY, type Contract, encodeContract, sidesOf } from "../contract/contract.ts";
 import { scanTable } from "../dataset/delta-scan.ts";
 import { changeTable, shapeActions } from "../delta/metadata.ts";
 import { ENABLE_DELETION_VECTORS, usesDeletionVectors } from "../delta/protocol.ts";
 import type { Snapshot, TableShape } from "../delta/snapshot.ts";
 import { LakegateError } from "../errors.ts";
 import type { Report } from "../plugin/index.ts";
+import { storableSides } from "../side/places.ts";
 import { type Draft, writeDraft } from "../timeline/draft.ts";
 import { commitProposal, revise, rewriteFiles, type Turn, writableSnapshot } from "../upkeep/revision.ts";
 import { assertRunnable, planChecks } from "../validation/plan.ts";
@@ -103,7 +104,12 @@ function amend(contract: Contract, change: ContractChange, given: Validators, st
     ordering: listOf(change.ordering) ?? contract.ordering,
   };
   assertOrderingHasKey(identity);
-  const rest = { sensitive: change.sensitive ?? contract.sensitive, checks: [...checks.values()] };
+  const rest = {
+    sensitive: change.sensitive ?? contract.sensitive,
+    checks: [...checks.values()],
+    ...sidesOf(contract),
+    ...storableSides(change),
+  };
   if (!stored?.key.length) return { ...identity, ...rest };
 
   const spell = ({ key, keyScope, ordering }: typeof identity): string =>

@@ -1,6 +1,8 @@
 import type { Input } from "../dataset/input.ts";
 import { LakegateError } from "../errors.ts";
 import type { Dataset, Operation, ReadOptions, Report } from "../plugin/index.ts";
+import type { SideOutbox } from "../side/outbox.ts";
+import type { ReplayOptions } from "../side/replay.ts";
 import type { Store } from "../store/store.ts";
 import { readHistory, type TimelineEntry, type TimelineOptions } from "../timeline/history.ts";
 import type { AlterOptions } from "../upkeep/alter.ts";
@@ -19,6 +21,8 @@ import {
   type SavepointOptions,
 } from "../upkeep/savepoints.ts";
 import type { Verification } from "../upkeep/verify.ts";
+import type { Explanation } from "../validation/explain.ts";
+import { SharedCommits } from "../write/shared-commit.ts";
 import { Write } from "../write/write.ts";
 import type { Writer } from "../write/writer.ts";
 import { type OpenMode, openWriter, tableExists } from "./open.ts";
@@ -35,6 +39,8 @@ export class Table {
   /** An absolute folder or a URL. */
   readonly location: string;
   readonly #writer: Writer;
+  readonly #outbox: SideOutbox;
+  readonly #commits: SharedCommits;
   readonly #defaults: WriteDefaults;
   readonly #upkeep: AutoUpkeep | undefined;
   readonly #running = new Set<Promise<unknown>>();
@@ -44,6 +50,8 @@ export class Table {
   private constructor(writer: Writer, { write = {}, upkeep }: TableOptions) {
     this.location = writer.timeline.store.location;
     this.#writer = writer;
+    this.#outbox = writer.outbox as SideOutbox;
+    this.#commits = new SharedCommits(writer);
     this.#defaults = write;
     this.#upkeep = upkeep === false ? undefined : new AutoUpkeep(writer, upkeep);
   }
@@ -161,10 +169,17 @@ export class Table {
     );
   }
 
-  /** Erases these keys from every file. All earlier versions go too, except savepoints, which lose only the keys. */
+  /** Erases these keys from every file, the side tables' too. All earlier versions go too, except savepoints, which lose only the keys. */
   purge(keys: Input, options: RevisionOptions = {}): Promise<Report> {
     return this.#track(async () =>
-      (await import("../upkeep/purge.ts")).purge(this.#writer, keys, checked("purge", options)),
+      (await import("../side/purge.ts")).purgeEverywhere(this.#writer, this.#outbox, keys, checked("purge", options)),
+    );
+  }
+
+  /** Sends held rows through the checks again, and marks those that get in. A key that has changed since is left alone. */
+  replay(options: ReplayOptions = {}): Promise<Report> {
+    return this.#commit(options, async () =>
+      (await import("../side/replay.ts")).replay(this.#writer, this.#outbox, checked("replay", options)),
     );
   }
 
@@ -208,6 +223,11 @@ export class Table {
     return validateTable(this.#writer, signal);
   }
 
+  /** How each check will run on the next write, and why. */
+  async explain({ signal }: ReadOptions = {}): Promise<Explanation[]> {
+    return (await import("./explain.ts")).explain(this.#writer, signal);
+  }
+
   /** Waits for running writes, discards staged ones, and refuses new ones. */
   async close(): Promise<void> {
     this.#closed = true;
@@ -216,14 +236,7 @@ export class Table {
   }
 
   #write(operation: Operation, input: Input | string, options: WriteOptions | undefined): Promise<Report> {
-    return this.#commit(options, async () => {
-      const write = await Write.begin(this.#writer, requestOf(operation, input, this.#defaults, options), "if-slow");
-      try {
-        return await write.publish();
-      } finally {
-        await write.end();
-      }
-    });
+    return this.#commit(options, async () => this.#commits.write(requestOf(operation, input, this.#defaults, options)));
   }
 
   #commit(options: ReadOptions | undefined, work: () => Promise<Report>): Promise<Report> {

@@ -11,6 +11,7 @@ import { newInstant } from "../timeline/ids.ts";
 import { assertRunnable, planChecks } from "../validation/plan.ts";
 import { checkStandingRows, judgesState } from "../validation/standing-rows.ts";
 import { fileRows } from "../write/file-rows.ts";
+import { openViews, schemasOf, viewSources } from "../write/views.ts";
 import type { Writer } from "../write/writer.ts";
 import { listOf } from "./definition.ts";
 import type { TableOptions } from "./options.ts";
@@ -20,7 +21,7 @@ export interface Validation {
   readonly checks: readonly CheckResult[];
 }
 
-export type ValidateOptions = Pick<TableOptions, "validators" | "sensitive" | "settings" | "signal">;
+export type ValidateOptions = Pick<TableOptions, "validators" | "sensitive" | "settings" | "views" | "s3" | "signal">;
 
 /** Runs checks on any dataset. A custom validator sees it as both `before` and `after`. */
 export function validate(dataset: Dataset, options: ValidateOptions): Promise<Validation> {
@@ -28,7 +29,9 @@ export function validate(dataset: Dataset, options: ValidateOptions): Promise<Va
   return withSession(signal, async (session) => {
     const { checks, code } = collectValidators(options.validators);
     assertCodeGiven(checks, code);
-    const comparing = checks.find((check) => check.kind === "query" && check.expect.kind !== "value");
+    const comparing = checks.find(
+      (check) => check.kind === "query" && ["unchanged", "changed"].includes(check.expect.kind),
+    );
     if (comparing) {
       throw new LakegateError(
         "invalid",
@@ -38,14 +41,16 @@ export function validate(dataset: Dataset, options: ValidateOptions): Promise<Va
     }
     const relation = await relationOf(dataset, session);
     const { schema } = relation;
+    const views = await openViews(session, viewSources(options), checks);
     // With no write, the dataset is the table, its partitions and the batch at once.
     const plan = planChecks(
       checks.map((check) => (check.kind === "query" ? { ...check, scope: "table" } : check)),
       schema,
+      schemasOf(views),
     );
     assertRunnable(plan);
     const masked = sensitiveColumns(listOf(sensitive) ?? [], schema);
-    const judging = { session, schema, sensitive: masked, instant: newInstant(systemClock), settings, code };
+    const judging = { session, schema, sensitive: masked, instant: newInstant(systemClock), settings, code, views };
     return validationOf(await checkStandingRows(judging, plan, { relation }));
   });
 }
@@ -59,10 +64,12 @@ export async function validateTable(writer: Writer, signal: AbortSignal | undefi
   if (!snapshot) {
     throw new LakegateError("not-found", `The table at ${timeline.store.location} has no rows yet. Write to it first.`);
   }
-  const plan = planChecks(writer.checks(contract, snapshot).filter(judgesState), snapshot.schema);
-  assertRunnable(plan);
+  const checks = writer.checks(contract, snapshot).filter(judgesState);
   return withSession(signal, async (session) => {
-    const judging = writer.judging(session, contract, snapshot.schema, newInstant(timeline.clock));
+    const views = await writer.views(session, checks);
+    const plan = planChecks(checks, snapshot.schema, schemasOf(views));
+    assertRunnable(plan);
+    const judging = { ...writer.judging(session, contract, snapshot.schema, newInstant(timeline.clock)), views };
     return validationOf(await checkStandingRows(judging, plan, fileRows(timeline.store, snapshot)));
   });
 }

@@ -26,6 +26,7 @@ import { assertRunnable, planChecks } from "../validation/plan.ts";
 import { checkStandingRows, judgesState } from "../validation/standing-rows.ts";
 import { type DataFile, writeDataFiles } from "../write/data-files.ts";
 import { countFileRows, fileRows } from "../write/file-rows.ts";
+import { schemasOf } from "../write/views.ts";
 import { NO_ROWS, withoutSamples } from "../write/write.ts";
 import type { Terms, Writer } from "../write/writer.ts";
 
@@ -138,8 +139,7 @@ export async function commitProposal(turn: Turn, proposal: Proposal): Promise<Re
 
   const checks = (force ? [] : (proposal.checks ?? writer.checks(contract, shape))).filter(judgesState);
   const views = await writer.views(session, checks);
-  const schemas = Object.fromEntries(Object.entries(views).map(([name, { schema }]) => [name, schema]));
-  const plan = planChecks(checks, shape.schema, schemas);
+  const plan = planChecks(checks, shape.schema, schemasOf(views));
   assertRunnable(plan);
   const judging = writer.judging(session, contract, shape.schema, instant.id);
   const code = new Map([...judging.code, ...(proposal.code ?? [])]);

@@ -11,7 +11,7 @@ import type { Head, Timeline } from "../timeline/timeline.ts";
 import { type Plan, planChecks } from "../validation/plan.ts";
 import type { Judging } from "../validation/subject.ts";
 import type { Outbox } from "./outbox.ts";
-import { openViews, type ViewSources } from "./views.ts";
+import { openViews, schemasOf, type ViewSources } from "./views.ts";
 
 /** The terms on which a table takes a write at some head. */
 export interface Terms {
@@ -81,7 +81,7 @@ export class Writer {
   }
 
   plan(contract: Contract, table: TableShape, views: Readonly<Record<string, Relation>>): Plan {
-    const schemas = Object.fromEntries(Object.entries(views).map(([name, { schema }]) => [name, schema]));
+    const schemas = schemasOf(views);
     const basis = [contract, table.metadata, JSON.stringify(schemas)];
     if (!this.#planned?.basis.every((part, index) => part === basis[index])) {
       this.#planned = { basis, plan: planChecks(this.checks(contract, table), table.schema, schemas) };

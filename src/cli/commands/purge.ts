@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { Report } from "../../plugin/index.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
 import { signal } from "../interruption.ts";
+import { addSideFlags } from "../side-flags.ts";
 import { addRevisionFlags, formatRevision, type RevisionFlags, runOnTable, tableCommand } from "../table-command.ts";
 
 export function purgeCommand(program: Command): void {
@@ -15,7 +16,7 @@ export function purgeCommand(program: Command): void {
     .summary("erase keys from every file, and give up earlier versions")
     .argument("<files...>", "files with the key's columns")
     .action(purge);
-  for (const add of [addFileFlags, addRevisionFlags]) add(command);
+  for (const add of [addFileFlags, addSideFlags, addRevisionFlags]) add(command);
 }
 
 async function purge(location: string, files: string[], flags: RevisionFlags & FileFlags): Promise<void> {

@@ -49,18 +49,38 @@ async function judge(source: string, flags: ValidateFlags): Promise<Validation> 
   const s3 = s3Options(flags);
   const isTable = await Table.exists(source, { s3, signal });
   const given = await optionsFromFlags(library, flags, { location: isTable ? source : undefined });
-  const { validators = [], available, sensitive = [], settings } = given;
-  const options = { validators, sensitive, settings, signal };
-  if (!isTable) return library.validate(await Dataset.open(source, { ...fileOptions(flags), schema, signal }), options);
+  const { validators = [], available, sensitive = [], settings, views } = given;
+  const options = { validators, sensitive, settings, views, s3, signal };
+  if (!isTable)
+    return library.validate(await Dataset.open(source, { ...fileOptions(flags), schema, s3, signal }), options);
 
   return using(Table.open(source, { ...options, available, schema, s3 }), async (table) => {
-    const standing = await table.validate({ signal });
     // A table leaves these out, but whoever gives them here wants them run on its rows.
     const onBatch = validators.filter((check) => "scope" in check && ["input", "accepted"].includes(check.scope));
+    const standing = await table.validate({ signal });
+    await accountForSkipped(table, validators, standing.checks, onBatch);
     if (onBatch.length === 0) return standing;
     const masked = [sensitive, (await table.contract()).sensitive].flat();
     const rows = await table.snapshot({ signal });
     const { passed, checks } = await library.validate(rows, { ...options, validators: onBatch, sensitive: masked });
     return { passed: standing.passed && passed, checks: [...standing.checks, ...checks] };
   });
+}
+
+/** With no write, a check of a batch or a change cannot run, and a pass must not seem to include it. */
+async function accountForSkipped(
+  table: Table,
+  given: TableOptions["validators"],
+  results: Validation["checks"],
+  stillToRun: TableOptions["validators"],
+): Promise<void> {
+  const { collectValidators } = await import("../../contract/checks.ts");
+  const run = [...results, ...collectValidators(stillToRun).checks];
+  const skipped = (checks: readonly { readonly name: string }[]): string[] =>
+    checks.map(({ name }) => name).filter((name) => !run.some((check) => check.name === name));
+  const stored = skipped((await table.contract()).checks);
+  const unrun = skipped(collectValidators(given).checks).find((name) => !stored.includes(name));
+  const advice = "Try it with `lakegate write --dry-run`.";
+  if (unrun) throw usageError(`The check "${unrun}" judges a write, and there is none. ${advice}`);
+  for (const name of stored) notice(`The stored check "${name}" judges a write, so it did not run. ${advice}`);
 }

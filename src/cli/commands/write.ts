@@ -12,6 +12,7 @@ import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
 import { countOf } from "../render/words.ts";
+import { addSideFlags } from "../side-flags.ts";
 import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 
@@ -20,7 +21,7 @@ interface WriteFlags
       TableDefinition,
       "name" | "schema" | "key" | "keyScope" | "ordering" | "partitionBy" | "tableType" | "retention"
     >,
-    Pick<WriteOptions, "mergeSchema" | "onDuplicate" | "replace" | "idempotencyKey">,
+    Pick<WriteOptions, "mergeSchema" | "onDuplicate" | "onUnconvertible" | "replace" | "idempotencyKey">,
     CheckFlags,
     FileFlags,
     EngineFlags,
@@ -54,6 +55,7 @@ export function writeCommand(program: Command): void {
     )
     .option("--update-columns <columns>", "upsert: change only these columns of a stored row", names)
     .addOption(choice("--on-duplicate <action>", "insert: for a key that is stored (default: fail)", "fail", "skip"))
+    .addOption(choice("--on-unconvertible <action>", "for a value of the wrong type (default: fail)", "fail", "hold"))
     .addOption(choice("--replace <what>", "overwrite: what the batch replaces (default: table)", "table", "partitions"))
     .option("--idempotency-key <text>", "write nothing if a write with this key has already committed")
     .option("--dry-run", "run every check and store nothing")
@@ -77,7 +79,8 @@ export function writeCommand(program: Command): void {
       ),
     )
     .action(write);
-  for (const add of [addCheckFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(command);
+  for (const add of [addCheckFlags, addSideFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag])
+    add(command);
 }
 
 async function write(location: string, files: string[], flags: WriteFlags): Promise<void> {
@@ -96,14 +99,23 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
   const input = where ?? (await library.Dataset.open(files, { ...fileOptions(flags), s3: options.s3, signal }));
 
   const { mergeSchema, onDuplicate, replace, idempotencyKey, updateColumns, partial = updateColumns } = flags;
-  const given = { mergeSchema, onDuplicate, replace, idempotencyKey, partial, signal };
+  const given = {
+    onUnconvertible: flags.onUnconvertible,
+    mergeSchema,
+    onDuplicate,
+    replace,
+    idempotencyKey,
+    partial,
+    signal,
+  };
   await using(library.Table[deletes ? "open" : "openOrCreate"](location, options), async (table) => {
     const report = await withProgress("starting", (onProgress) =>
       typeof input === "string"
         ? table.delete(input, { ...given, onProgress })
         : table.write(input, { ...given, onProgress }),
     ).catch(async (error: unknown) => {
-      if (error instanceof LakegateError && error.kind !== "rejected") await noticeWhatWasKept(table, options).catch(() => {});
+      if (error instanceof LakegateError && error.kind !== "rejected")
+        await noticeWhatWasKept(table, options).catch(() => {});
       throw error;
     });
     await (flags.json ? printJson(report) : print(await formatAccepted(report, dryRun)));
@@ -115,7 +127,7 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
 /** A first write that fails still binds the next, so that it cannot go in unchecked. A slip in it is kept too. */
 async function noticeWhatWasKept(table: Table, options: TableOptions): Promise<void> {
   const { schema, key, ordering, partitionBy, sensitive, checks } = await table.contract();
-  if (schema !== undefined) return;
+  if (schema !== null) return;
   const kept = [
     !options.key && key.length > 0 && `--key ${key}`,
     !options.ordering && ordering.length > 0 && `--ordering ${ordering}`,

@@ -15,6 +15,11 @@ export async function formatAccepted(report: Report, dryRun: boolean): Promise<s
       : "Nothing changed";
   const lines = [`${headline}: ${operation}, ${formatRowCounts(rows)}.`];
   if (inferredSchema) lines.push(`Inferred columns: ${escapeControls(inferredSchema)}`);
+  if (report.sideTablesPending) {
+    lines.push(
+      `The side tables are behind, and a later write will catch them up: ${escapeControls(report.sideTablesPending)}`,
+    );
+  }
   return [...lines, await formatChecks(checks)].join("\n");
 }
 

@@ -1,0 +1,123 @@
+/** A purge that reaches the side tables, and the parcels on their way there. */
+
+import { type Column, keyColumns } from "../contract/columns.ts";
+import type { Contract } from "../contract/contract.ts";
+import { conform, typedRelation } from "../dataset/conform/index.ts";
+import { datasetOf } from "../dataset/dataset.ts";
+import { type Input, readInput } from "../dataset/input.ts";
+import type { SourcePart } from "../dataset/source.ts";
+import { readJsonRows } from "../engine/duckdb/rows.ts";
+import { type Session, withSession } from "../engine/duckdb/session.ts";
+import { query, type Relation } from "../engine/relation.ts";
+import { LakegateError, messageOf } from "../errors.ts";
+import { narrowSchema, sameKey } from "../keys/key-sql.ts";
+import type { Report } from "../plugin/index.ts";
+import { backquote } from "../schema/ddl.ts";
+import { field, findField } from "../schema/types.ts";
+import { sparkLiteral } from "../sql/index.ts";
+import type { StoredHead } from "../upkeep/commit.ts";
+import { purge } from "../upkeep/purge.ts";
+import { finishPurge } from "../upkeep/purge-history.ts";
+import type { RevisionOptions } from "../upkeep/revision.ts";
+import { conformKeys } from "../write/incoming.ts";
+import type { Writer } from "../write/writer.ts";
+import { heldName, KEY_COLUMNS } from "./error-rows.ts";
+import type { SideOutbox } from "./outbox.ts";
+import { ROW_ID, type SideTable, TABLE_ID } from "./side-table.ts";
+
+export async function purgeEverywhere(
+  writer: Writer,
+  outbox: SideOutbox,
+  keys: Input,
+  options: RevisionOptions,
+): Promise<Report> {
+  const { signal } = options;
+  if (writer.dryRun || typeof keys === "string") return purge(writer, keys, options);
+  return withSession(signal, async (session) => {
+    // A parcel that cannot be delivered cannot be searched either, and it is better to learn that first.
+    const { snapshot } = await outbox.flush(signal);
+    const parts = await readInput(session, keys, { schema: snapshot?.schema });
+    const again = datasetOf((reader) => typedRelation(reader, parts), { parts: async () => parts });
+    const report = await purge(writer, again, options);
+    if (report.outcome !== "committed") return report;
+    try {
+      await purgeSides(session, outbox, (await outbox.flush(signal)) as StoredHead, parts);
+      return report;
+    } catch (error) {
+      throw new LakegateError(
+        error instanceof LakegateError ? error.kind : "system",
+        `The keys are erased from the table, but perhaps not from its side tables (${messageOf(error)}). Purge them again.`,
+        { cause: error },
+      );
+    }
+  });
+}
+
+async function purgeSides(
+  session: Session,
+  { tables }: SideOutbox,
+  head: StoredHead,
+  parts: readonly SourcePart[],
+): Promise<void> {
+  const { schema, metadata } = head.snapshot;
+  const contract = head.contract as Contract;
+  const keys = keyColumns({ ...contract, keyScope: "table", ordering: [] }, schema, []);
+  const { batch } = await conformKeys(session, parts, schema, keys);
+
+  const withKeys = async (held: Relation): Promise<Relation> => {
+    const columns = [...narrowSchema(keys), field(ROW_ID, "string")];
+    const relation = await keysAsText(session, held, keys.key);
+    const typed = await conform(session, [{ relation, origin: "text", label: "the error table" }], columns, {
+      tolerate: () => true,
+    });
+    const sql = `select h.${ROW_ID} from typed h left semi join wanted w on ${sameKey(keys, "w", "h", "wide")}`;
+    return query(sql, { typed: typed.relation, wanted: batch.relation });
+  };
+  for (const place of tables.places.every("errorTable", contract)) {
+    await erase(session, tables.at(place, "error"), metadata.id, withKeys);
+  }
+  // There is no telling whose rows a query's output shows, so all of this table's outputs go.
+  const all = async (rows: Relation): Promise<Relation> => query(`select ${ROW_ID} from outputs`, { outputs: rows });
+  for (const place of tables.places.every("statsTable", contract)) {
+    await erase(session, tables.at(place, "outputs"), metadata.id, all);
+  }
+}
+
+/** k0, k1… and ROW_ID. Each row names the columns that had its key, since they may have been renamed since. */
+async function keysAsText(session: Session, held: Relation, key: readonly Column[]): Promise<Relation> {
+  const namings = await readJsonRows(session, query(`select distinct ${KEY_COLUMNS} as roots from held`, { held }));
+  const values = key.map(({ name, root, type }, index) => {
+    const path = sparkLiteral(
+      `$${name
+        .split(".")
+        .slice(1)
+        .map((step) => `['${step}']`)
+        .join("")}`,
+    );
+    const cases = namings.flatMap(({ roots }) => {
+      const column = findField(held.schema, heldName(JSON.parse(roots as string)[index] ?? root.name));
+      if (!column) return [];
+      const text = backquote(column.name);
+      return `when ${KEY_COLUMNS} = ${sparkLiteral(roots as string)} then ${root.type === type ? text : `get_json_object(${text}, ${path})`}`;
+    });
+    return `${cases.length > 0 ? `case ${cases.join(" ")} end` : "cast(null as string)"} as k${index}`;
+  });
+  return query(`select ${values.join(", ")}, ${ROW_ID} from held`, { held });
+}
+
+async function erase(
+  session: Session,
+  table: SideTable | undefined,
+  tableId: string,
+  choose: (rows: Relation) => Promise<Relation>,
+): Promise<void> {
+  const { signal } = session;
+  if (!table || !(await table.exists(signal))) return;
+  const { writer } = table;
+  const stored = (await table.rows(signal)) as Relation;
+  const ids = await session.hold(
+    await choose(query(`select * from stored where ${TABLE_ID} = ${sparkLiteral(tableId)}`, { stored })),
+  );
+  // With nothing to erase, an earlier purge may still have files to delete.
+  await (ids.rowCount > 0 ? purge(writer, datasetOf(ids), { signal }) : finishPurge(writer.timeline, signal));
+}
