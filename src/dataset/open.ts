@@ -15,6 +15,7 @@ import { parseSchema } from "../sql/index.ts";
 import { isS3, openStore, type StoreOptions } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { typedRelation } from "./conform/index.ts";
+import { type DatabaseOptions, openDatabase } from "./database/index.ts";
 import { type DatasetOptions, datasetOf } from "./dataset.ts";
 import { retain, retainLazily } from "./dataset-retain.ts";
 import { scanTable } from "./delta-scan.ts";
@@ -35,20 +36,31 @@ export interface DatasetFromOptions extends ReadOptions {
   readonly schema?: string | Schema | undefined;
 }
 
-export type DatasetOpenOptions = FileOptions & VersionOptions & DatasetFromOptions & StoreOptions;
+export type DatasetOpenOptions = FileOptions & DatabaseOptions & VersionOptions & DatasetFromOptions & StoreOptions;
 
-/** A Delta table at one version, or files and folders of them, which are read on first use. */
+/** A Delta table at one version, rows from a database, or files and folders of them, which are read on first use. */
 export async function openDataset(
   location: string | readonly string[],
   options: DatasetOpenOptions = {},
 ): Promise<Dataset> {
-  assertKnownOptions("Dataset.open", options, ["version", "asOf", "schema", ...FILE_OPTION_NAMES, "s3", "signal"]);
+  assertKnownOptions("Dataset.open", options, [
+    "version",
+    "asOf",
+    "schema",
+    ...FILE_OPTION_NAMES,
+    "table",
+    "query",
+    "s3",
+    "signal",
+  ]);
   const { version, asOf, signal, s3, schema: declared, ...fileOptions } = options;
   const locations = typeof location === "string" ? [location] : location;
   if (!Array.isArray(locations) || locations.length === 0 || locations.some((item) => typeof item !== "string")) {
     throw new LakegateError("invalid", "Dataset.open needs a path, or a list of paths. For rows, use Dataset.from.");
   }
   signal?.throwIfAborted();
+  const database = await openDatabase(locations, options);
+  if (database) return database;
   const store = locations.length === 1 ? await openStore(locations[0], { s3 }) : undefined;
   if (store && (await holdsTable(store, signal))) {
     if (declared !== undefined) {

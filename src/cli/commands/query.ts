@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Dataset, SqlOptions } from "../../plugin/index.ts";
 import type { S3Options } from "../../store/s3/options.ts";
+import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
 import {
   addEngineFlags,
@@ -22,6 +23,7 @@ interface QueryFlags
   extends Pick<SqlOptions, "dialect">,
     SnapshotFlags,
     FileFlags,
+    DatabaseFlags,
     EngineFlags,
     StoreFlags,
     OutputFlags {
@@ -32,7 +34,7 @@ interface QueryFlags
 export function queryCommand(program: Command): void {
   const command = program
     .command("query")
-    .description("run SQL on a table, a file or a folder of files")
+    .description("run SQL on a table, a file, a folder of files or a database")
     .argument("<source>", "what the query calls <TABLE_NAME>")
     .argument("[sql]", "one Spark SQL query (default: every row)")
     .option("--schema <ddl>", "the columns of a file (default: inferred)")
@@ -52,7 +54,15 @@ export function queryCommand(program: Command): void {
       ),
     )
     .action(query);
-  for (const add of [addOutputFlags, addSnapshotFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag])
+  for (const add of [
+    addOutputFlags,
+    addSnapshotFlags,
+    addFileFlags,
+    addDatabaseFlags,
+    addStoreFlags,
+    addEngineFlags,
+    addJsonFlag,
+  ])
     add(command);
 }
 
@@ -62,7 +72,15 @@ async function query(source: string, sql: string | undefined, flags: QueryFlags)
   const s3 = s3Options(flags);
   const library = await loadLibrary(flags);
   const rows = await withProgress("reading", async () => {
-    const dataset = await library.Dataset.open(source, { ...fileOptions(flags), schema, version, asOf, s3, signal });
+    const dataset = await library.Dataset.open(source, {
+      ...fileOptions(flags),
+      ...databaseOptions(flags),
+      schema,
+      version,
+      asOf,
+      s3,
+      signal,
+    });
     const views = await openViews(library, flags.view ?? [], s3);
     return sql === undefined ? dataset : dataset.sql(sql, { views, dialect });
   });
