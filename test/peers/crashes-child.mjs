@@ -2,20 +2,27 @@
 
 import { rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { configureEngine, singleResult, Table } from "lakegate";
+import { configureEngine, expectOrDrop, singleResult, Table } from "lakegate";
 
 const [job, folder] = process.argv.slice(2);
 const MOVING = [-1, -2, -3, -4];
 
 configureEngine({ threads: 1 });
+/** A writer that is killed also has each batch's row `HELD + batch` dropped, and keeps side tables. */
+const HELD = 1_000_000;
+const hasSides = job === "write";
 const open = () =>
   Table.openOrCreate(join(folder, "table"), {
     schema: "id int, batch int, p int",
     key: "id",
     partitionBy: "p",
-    validators: [singleResult("select count(*) from <TABLE_NAME> where batch is null#0")],
+    validators: [
+      singleResult("select count(*) from <TABLE_NAME> where batch is null#0"),
+      ...(hasSides ? [expectOrDrop("small", `id < ${HELD}`)] : []),
+    ],
   });
-const write = (table, batch) => table.upsert([...MOVING, batch].map((id) => ({ id, batch, p: id & 1 })));
+const write = (table, batch) =>
+  table.upsert([...MOVING, batch, ...(hasSides ? [HELD + batch] : [])].map((id) => ({ id, batch, p: id & 1 })));
 
 /** Opens the table afresh. `batch` is the last one in it, and `whole` says that none is missing or there in part. */
 async function inspect() {

@@ -32,13 +32,32 @@ describe("a table on disk", () => {
       for (let next = await child.next(); next !== undefined; next = await child.next()) acknowledged = next;
     }
 
+    const location = join(folder, "table");
+    const settled = await Table.open(location);
+    await settled.replay({ where: "false" });
+    const writes = (await settled.timeline()).filter(
+      ({ state, operation }) => state === "completed" && operation === "upsert",
+    );
+    const column = async (suffix, name) => {
+      const side = await Table.open(location + suffix);
+      expect((await side.verify()).problems).toEqual([]);
+      const values = (await side.snapshot()).sql(
+        `select ${name} as value from <TABLE_NAME> order by meta_lakegate_version`,
+      );
+      return (await values.toArray()).map(({ value }) => value);
+    };
+    expect(await column("_error", "int(batch)")).toEqual(writes.map((_, index) => index + 1));
+    expect(await column("_stats", "meta_lakegate_instant")).toEqual(writes.map(({ instant }) => instant));
+
     const clock = { ...systemClock, now: () => Date.now() + 8 * 86_400_000 };
-    const table = await Table.open(join(folder, "table"), { clock });
+    const table = await Table.open(location, { clock });
     expect((await table.clean()).rolledBack).not.toEqual([]);
     const { problems, files } = await table.verify();
     expect(problems).toEqual([]);
     expect(readdirSync(table.location).filter((name) => name.endsWith(".parquet"))).toHaveLength(files);
     expect(readdirSync(join(table.location, "_delta_log/_lakegate/staging"))).toEqual([]);
+    await table.replay({ where: "false" });
+    expect(readdirSync(join(table.location, "_delta_log/_lakegate/outbox"))).toEqual([]);
   });
 
   it("says so when the disk fills, at whichever step, and is sound once there is room", async (context) => {

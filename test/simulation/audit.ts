@@ -16,6 +16,8 @@ export class Audit {
   /** The first commit to land under each version. A later one took a number that pruning had freed. */
   versions = [];
   operations = [];
+  /** The effect that the marks in the error table claim for each replay, by its version. */
+  replays = new Map();
   #archive;
   #parsed = new Map();
 
@@ -61,7 +63,8 @@ export class Audit {
       const rows = await this.#rowsOf(snapshot);
       if (rows.length > MOST_ROWS || rows.some(({ id }) => id < 0)) this.fail(`version ${version} breaks the contract`);
       const before = history.at(-1) ?? [];
-      const expected = record.operation === operation?.verb ? operation.effect?.(before, history) : undefined;
+      const effect = this.replays.get(version) ?? (record.operation === operation?.verb ? operation.effect : undefined);
+      const expected = effect?.(before, history);
       if (!isDeepStrictEqual(rows, byId(expected ?? before))) {
         this.fail(`version ${version} is not the one before it with ${record.operation} ${operation?.name} applied`);
       }

@@ -44,20 +44,26 @@ export class Process {
       },
       randomBytes: (count) => dice.bytes(`${name} random`).subarray(0, count),
     };
-    this.store = {
-      // Caches are keyed by location, and processes must not share them.
-      location: `${world.store.location}-${name}`,
-      stagingRoot: async () => world.folder,
-      ...Object.fromEntries(METHODS.map((method) => [method, (...given) => this.#call(method, given)])),
+    // Caches are keyed by location, and processes must not share them.
+    this.store = this.#storeAt(`table-${name}`);
+  }
+
+  /** `side` is the name of a folder beside the table. */
+  #storeAt(folder, side?) {
+    return {
+      location: this.#world.store.location.replace(/table$/, folder),
+      stagingRoot: async () => this.#world.folder,
+      sibling: (name) => this.#storeAt(`${name}-${this.name}`, name.replace(`-${this.name}`, "")),
+      ...Object.fromEntries(METHODS.map((method) => [method, (...given) => this.#call(method, given, side)])),
     };
   }
 
-  async #call(method, given) {
+  async #call(method, given, side) {
     const { dice, scheduler, faultsPerThousand } = this.#world;
     const target = [given[0]].flat()[0];
-    const label = `${method} ${target?.path ?? target}`;
+    const label = `${method} ${side ? `${side}/` : ""}${target?.path ?? target}`;
     const { operation } = this;
-    const apply = (...actual) => this.#world.apply(method, actual, operation);
+    const apply = (...actual) => this.#world.apply(method, actual, operation, side);
     const odds = faultsPerThousand * (WEIGHTS[method] ?? 3);
     const faultAt = (side) => {
       const question = `${this.name} ${side} ${label}`;

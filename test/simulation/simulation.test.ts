@@ -22,6 +22,18 @@ describe("writers, readers and upkeep under faults", () => {
   });
 });
 
+describe("the same with side tables and replays", () => {
+  // A run takes several times as long.
+  it.each(process.env.SIM_SEEDS ? seeds : seeds.slice(0, 2))(
+    "account for each row and attempt once with seed %i",
+    async (seed) => {
+      const { violations, trace } = await simulate(seed, { sides: true });
+      expect(violations, trace.join("\n")).toEqual([]);
+    },
+    180_000,
+  );
+});
+
 describe("the simulation", () => {
   it("replays from its seed", async () => {
     const { trace } = await simulate(first);

@@ -10,24 +10,33 @@ export const ROLES = {
   reader: ["read", "read", "travel"],
 };
 
-export function chooseOperation({ dice, audit }, role, batch) {
+export function chooseOperation({ dice, audit, sides }, role, batch) {
   const below = (limit) => dice.below(limit, batch);
-  const verb = dice.pick(ROLES[role], batch);
+  const verb = sides && role === "keeper" && below(2) ? "replay" : dice.pick(ROLES[role], batch);
   const ids = [...new Set(Array.from({ length: 1 + below(4) }, () => (below(30) ? below(KEYS) : -1)))];
-  const rows = ids.map((id) => ({ id, p: below(2), batch }));
-  const others = (stored) => stored.filter(({ id }) => !ids.includes(id));
+  const given = ids.map((id) => ({ id, p: below(sides && id >= 0 ? 3 : 2), batch }));
+  const [rows, held] = [given.filter(({ p }) => p < 2), given.filter(({ p }) => p === 2)];
+  const without = (gone) => (stored) => stored.filter(({ id }) => !gone.includes(id));
+  const others = without(rows.map(({ id }) => id));
   const version = dice.pick(audit.retained(), batch).snapshot.version;
   const newest = () => audit.versions.length - 1;
   const keyed = below(2) === 0;
   const options = keyed ? { idempotencyKey: batch } : {};
-  const write = (input, effect) => ({ keyed, effect, run: (table) => table[verb](input, options) });
+  const write = (input, effect) => ({
+    keyed,
+    effect,
+    held: input === given ? held : [],
+    run: (table) => table[verb](input, options),
+  });
   const scan = async (dataset) => byId(await (await dataset).toArray());
 
   const details = {
-    upsert: () => write(rows, (stored) => [...others(stored), ...rows]),
-    insert: () => write(rows, (stored) => [...stored, ...rows]),
-    overwrite: () => write(rows, () => rows),
-    delete: () => write(`id in (${ids})`, others),
+    upsert: () => write(given, (stored) => [...others(stored), ...rows]),
+    insert: () => write(given, (stored) => [...stored, ...rows]),
+    overwrite: () => write(given, () => rows),
+    delete: () => write(`id in (${ids})`, without(ids)),
+    // Its effect is read from the error table's marks, once the run is over.
+    replay: () => ({ run: (table) => table.replay({ fix: "p = 0" }) }),
     restore: () => ({ version, effect: (_, history) => history[version], run: (table) => table.restore({ version }) }),
     savepoint: () => ({
       version,

@@ -5,10 +5,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MemoryStore, singleResult, Table } from "../../src/index.ts";
 import { openWriter } from "../../src/table/open.ts";
+import { instantIn } from "../../src/timeline/ids.ts";
 import { setProperties } from "../upkeep/aging-table.ts";
 import { Audit, MOST_ROWS } from "./audit.ts";
 import { INJECTED, Process } from "./process.ts";
 import { Dice, Scheduler } from "./scheduler.ts";
+import { auditSides, DROP_RULE } from "./sides.ts";
 import { chooseOperation } from "./workload.ts";
 
 const MINUTE = 60_000;
@@ -22,8 +24,8 @@ const CAST = [
 ];
 
 /** Resolves to the violations, a trace of the run, and a count of each kind of thing that happened. */
-export async function simulate(seed) {
-  const world = new World(seed);
+export async function simulate(seed, { sides = false } = {}) {
+  const world = new World(seed, sides);
   try {
     await world.run();
   } finally {
@@ -41,10 +43,13 @@ class World {
   folder = mkdtempSync(join(tmpdir(), "lakegate-simulation-"));
   faultsPerThousand = 0;
   localized = [];
+  rejections = new Set();
   trace = [];
   counts = {};
 
-  constructor(seed) {
+  /** With `sides`, a rule drops some rows, the table keeps error and statistics tables, and keepers replay. */
+  constructor(seed, sides) {
+    this.sides = sides;
     this.dice = new Dice(seed);
   }
 
@@ -65,12 +70,14 @@ class World {
     });
     this.faultsPerThousand = 0;
     await this.#alone("successor", (process) => this.#recover(process));
+    if (this.sides) await auditSides(this);
     await this.audit.finish();
   }
 
   /** A call as the store itself takes it. */
-  async apply(method, given, operation) {
-    const { store, audit } = this;
+  async apply(method, given, operation, side) {
+    const { audit } = this;
+    const store = side ? this.store.sibling(side) : this.store;
     if (method === "upload") {
       const files = given[0].map(({ path, localPath }) => [path, readFileSync(localPath)]);
       await Promise.all(files.flatMap((file) => [store.put(...file), this.archive.put(...file)]));
@@ -78,6 +85,8 @@ class World {
     }
     const result = await store[method](...given);
     if (method === "localize") this.localized.push(result);
+    if (side) return result;
+    if (method.startsWith("put") && given[0].endsWith(".rejected.json")) this.rejections.add(instantIn(given[0]));
     const version = method === "putIfAbsent" && /(\d{20})\.json$/.exec(given[0])?.[1];
     if (version) {
       const kind = !result ? "lost race" : version < audit.versions.length ? "freed version" : "commit";
@@ -101,7 +110,9 @@ class World {
       validators: [
         singleResult(`select count(*) <= ${MOST_ROWS} from <TABLE_NAME>#true`),
         singleResult("select count(*) from <TABLE_NAME> where id < 0#0"),
+        ...(this.sides ? [DROP_RULE] : []),
       ],
+      ...(this.sides && { errorTable: "errors", statsTable: "stats" }),
       clock,
     });
     const retention = dice.pick(["interval 0 seconds", "interval 0 seconds", "interval 20 minutes"], "retention");
@@ -141,6 +152,7 @@ class World {
       operation.outcome = operation.report?.outcome ?? "done";
     } catch (error) {
       operation.outcome = error.kind;
+      operation.report = error.report;
       this.#judge(operation, error);
     }
     this.note(`${operation.name}: ${operation.outcome}`, operation.outcome);
@@ -178,10 +190,13 @@ class World {
 
     await clock.sleep(60 * MINUTE);
     await table.clean();
+    // The cleaning may have settled the version that a dead writer's parcel was waiting for.
+    if (this.sides) await table.replay({ where: "false" });
     for (const { message } of (await table.verify()).problems) this.audit.fail(`verify: ${message}`);
     const needed = new Set(this.audit.retained().flatMap((kept) => this.audit.filesOf(kept)));
     for (const path of await this.#paths()) {
-      if (/^(?!_delta_log)|inflight/.test(path) && !needed.has(path)) this.audit.fail(`${path} was never cleaned`);
+      if (/^(?!_delta_log)|inflight|outbox/.test(path) && !needed.has(path))
+        this.audit.fail(`${path} was never cleaned`);
     }
   }
 
