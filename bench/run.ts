@@ -1,68 +1,59 @@
-/** npm run bench -- [--rows 1000000] [--batch 1000] [--commits 300] [--peer-commits 5] */
+/** npm run bench -- [scenario…] [--rows 10000000] [--commits 300] [--peer-commits 3] [--spark] [--out results.json] */
 
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { parseArgs } from "node:util";
-import type { Job, Measured } from "./job.ts";
-import { BAD_ROWS, FINGERPRINT_SQL, makeWorkload } from "./workload.ts";
+import { availableParallelism, cpus, totalmem, type } from "node:os";
+import { Argument, InvalidArgumentError, program } from "commander";
+import { Lab, type Settings } from "./lab.ts";
+import { section, targetsTable } from "./report/markdown.ts";
+import { RESULTS_PATH, type Result, type Scenario, saveResult } from "./results.ts";
+import { DEFAULT_SCENARIOS, SCENARIOS } from "./scenarios/index.ts";
 
-const root = resolve(import.meta.dirname, "..");
-const folder = join(root, ".peers/bench");
-const python = join(root, ".peers/python/bin/python");
+const FULL_ROWS = 10_000_000;
+const FULL_COMMITS = 300;
 
-const { values } = parseArgs({
-  options: {
-    rows: { type: "string", default: "1000000" },
-    batch: { type: "string", default: "1000" },
-    commits: { type: "string", default: "300" },
-    "peer-commits": { type: "string", default: "5" },
-  },
-});
-const compareAfter = Number(values["peer-commits"]);
-const workload = await makeWorkload(folder, Number(values.rows), Number(values.batch), Number(values.commits));
+const multipleOf = (step: number) => (text: string) => {
+  const value = Number(text);
+  if (!(value > 0 && value % step === 0)) throw new InvalidArgumentError(`Give a positive multiple of ${step}.`);
+  return value;
+};
 
-function measure(command: string, args: readonly string[], commits: number): Measured {
-  const table = mkdtempSync(join(folder, "table-"));
-  const batches = workload.batches.slice(0, commits);
-  const job: Job = {
-    table,
-    base: workload.base,
-    batches,
-    badRows: BAD_ROWS,
-    fingerprintSql: FINGERPRINT_SQL,
-    compareAfter,
-  };
+program
+  .name("npm run bench --")
+  .addArgument(new Argument("[scenario...]").choices(Object.keys(SCENARIOS)).default(DEFAULT_SCENARIOS))
+  .option("--rows <count>", "the size of the main table", multipleOf(10_000), FULL_ROWS)
+  .option("--commits <count>", "Lakegate's timed commits", multipleOf(1), FULL_COMMITS)
+  .option("--peer-commits <count>", "each peer's timed commits", multipleOf(1), 3)
+  .option("--spark", "add Hudi and Delta for Spark to upsert and bulk", false)
+  .option("--out <file>", "where the results are saved", RESULTS_PATH)
+  .parse();
+const { out, ...settings } = program.opts<Settings & { out: string }>();
+const fullSize = settings.rows === FULL_ROWS && settings.commits >= FULL_COMMITS;
+const memory = `${Math.round(totalmem() / 2 ** 30)} GiB of memory`;
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memory}, ${type()}, Node ${process.versions.node}`;
+
+const lab = new Lab(settings);
+process.once("exit", () => lab.close());
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+
+console.log(machine);
+const results: [string, Result][] = [];
+const failed: string[] = [];
+for (const name of program.processedArgs[0] as string[]) {
+  const started = new Date();
   try {
-    return JSON.parse(
-      execFileSync(command, args, { input: JSON.stringify(job), encoding: "utf8", stdio: ["pipe", "pipe", "inherit"] }),
-    );
-  } finally {
-    rmSync(table, { recursive: true });
+    const findings = await (SCENARIOS[name] as Scenario)(lab);
+    const result = { ...findings, machine, date: started.toISOString(), settings, fullSize };
+    saveResult(out, name, result);
+    results.push([name, result]);
+    console.log(`\n${section(name, result)}\n(${Math.round((Date.now() - started.getTime()) / 1000)} s)`);
+  } catch (error) {
+    failed.push(name);
+    console.error(`\n${name} failed:`, error);
   }
 }
 
-const ours = measure(process.execPath, ["--import", "tsx", join(root, "bench/lakegate.ts")], workload.batches.length);
-const systems = { Lakegate: ours, "delta-rs": measure(python, [join(root, "bench/peers/delta_rs.py")], compareAfter) };
-
-const mean = (times: readonly number[]): number => times.reduce((sum, time) => sum + time) / times.length;
-const percentile = (times: readonly number[], share: number): number =>
-  times.toSorted((a, b) => a - b)[Math.ceil(share * times.length) - 1] as number;
-const round = (value: number): number => Number(value.toPrecision(3));
-
-console.log(`Validated upserts of ${workload.batchRows} rows into ${workload.tableRows} rows`);
-console.table(
-  Object.entries(systems).map(([system, { version, upsertMs, loadMs, peakBytes, fingerprint }]) => {
-    if (fingerprint !== ours.fingerprint) throw new Error(`${system} and Lakegate ended with different rows.`);
-    return {
-      system: `${system} ${version}`,
-      commits: upsertMs.length,
-      "mean ms": round(mean(upsertMs)),
-      p50: round(percentile(upsertMs, 0.5)),
-      p99: round(percentile(upsertMs, 0.99)),
-      "× Lakegate": round(mean(upsertMs) / mean(ours.upsertMs)),
-      "load s": round(loadMs / 1000),
-      "peak MiB": Math.round(peakBytes / 2 ** 20),
-    };
-  }),
-);
+if (results.some(([, { targets }]) => targets.length > 0)) console.log(`\n${targetsTable(results)}`);
+if (results.length > 0) console.log(`\nSaved in ${out}`);
+if (failed.length > 0) {
+  console.error(`Failed, and not saved: ${failed.join(", ")}`);
+  process.exitCode = 1;
+}
