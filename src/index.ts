@@ -32,6 +32,7 @@ export type { RestoreOptions } from "./upkeep/restore.ts";
 export type { RevisionOptions } from "./upkeep/revision.ts";
 export type { Savepoint, SavepointOptions } from "./upkeep/savepoints.ts";
 export type { Problem, Verification } from "./upkeep/verify.ts";
+export type { Explanation } from "./validation/explain.ts";
 
 export type Dataset = DatasetInterface;
 

@@ -5,6 +5,7 @@ import { Command } from "commander";
 import { alterCommand } from "./commands/alter.ts";
 import { changesCommand } from "./commands/changes.ts";
 import { contractCommand } from "./commands/contract.ts";
+import { explainCommand } from "./commands/explain.ts";
 import { purgeCommand } from "./commands/purge.ts";
 import { queryCommand } from "./commands/query.ts";
 import { replayCommand } from "./commands/replay.ts";
@@ -45,6 +46,7 @@ for (const addCommand of [
   validateCommand,
   timelineCommand,
   contractCommand,
+  explainCommand,
   replayCommand,
   changesCommand,
   alterCommand,

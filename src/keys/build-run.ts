@@ -28,6 +28,8 @@ export interface RunTarget {
 export interface BuiltRun {
   readonly run: Run;
   readonly localPath: string;
+  /** False only if no two entries have one value. */
+  readonly mayRepeat: boolean;
 }
 
 export function layoutOf({ carried }: IndexSpec): EntryLayout {
@@ -60,15 +62,18 @@ export async function buildRun(
   );
   const localPath = join(folder, basename(path));
   await onDisk(`write ${localPath}`, () => writeFile(localPath, encoder.blocks(chunks)));
-  return { run: encoder.run(path), localPath };
+  return { run: encoder.run(path), localPath, mayRepeat: encoder.mayRepeat };
 }
 
 class RunEncoder {
+  mayRepeat = false;
   readonly #layout: EntryLayout;
   readonly #entries: number;
   readonly #directory: Pick<Run, "bucketBits" | "offsets" | "checksums" | "covers">;
   /** The bucket being filled. */
   #bucket = 0;
+  /** The last entry's `high`, as two words. */
+  #last = [-1, -1];
   #directoryAt = 0;
   #size = 0;
   #lastBlock: Buffer = Buffer.alloc(0);
@@ -119,15 +124,22 @@ class RunEncoder {
       if (end > summedTo) checksums[this.#bucket] = crc32(bytes.subarray(summedTo, end), checksums[this.#bucket]);
       summedTo = end;
     };
+    let [lastLower, lastUpper] = this.#last as [number, number];
     for (let row = 0; row < rowCount; row++) {
       const start = starts[row] as number;
-      const bucket = bucketOf(view.getUint32(start + 4, true), bucketBits);
+      const lower = view.getInt32(start, true);
+      const upper = view.getInt32(start + 4, true);
+      if (upper === lastUpper && lower === lastLower) this.mayRepeat = true;
+      lastLower = lower;
+      lastUpper = upper;
+      const bucket = bucketOf(upper, bucketBits);
       if (bucket === this.#bucket) continue;
       sumTo(start);
       offsets.fill(this.#directoryAt + start, this.#bucket + 1, bucket + 1);
       this.#bucket = bucket;
     }
     sumTo(bytes.length);
+    this.#last = [lastLower, lastUpper];
     this.#directoryAt += bytes.length;
     return bytes;
   }

@@ -19,6 +19,8 @@ const MOST_RUNS = 48;
 export interface RefreshedIndex {
   readonly runs: readonly RunFile[];
   readonly upload: Upload | undefined;
+  /** False only if the new run holds no value twice. */
+  readonly mayRepeat: boolean;
 }
 
 /** The runs that cover `source.table`, of which at most one is new. `local` says where its staged files are. */
@@ -34,12 +36,16 @@ export async function refreshIndex(
   const kept = runs.filter((run) => !folded.includes(run)).map(({ run }) => run.file);
   // A file that does not say how many rows it has is left to the join.
   const files = [...uncovered, ...folded.flatMap((run) => run.files)].filter((file: AddFile) => storedRowCount(file));
-  if (files.length === 0) return { runs: kept, upload: undefined };
+  if (files.length === 0) return { runs: kept, upload: undefined, mayRepeat: false };
 
   const path = `${INDEX_FOLDER}/${spec.signature}-${id}.run`;
-  const { run, localPath } = await buildRun(session, store, { ...table, files }, spec, { path, folder, local });
+  const { run, localPath, mayRepeat } = await buildRun(session, store, { ...table, files }, spec, {
+    path,
+    folder,
+    local,
+  });
   rememberRun(store, run);
-  return { runs: [...kept, run.file], upload: { path, localPath } };
+  return { runs: [...kept, run.file], upload: { path, localPath }, mayRepeat };
 }
 
 function runsToFold(runs: readonly LiveRun[]): LiveRun[] {

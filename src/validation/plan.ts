@@ -12,7 +12,7 @@ import {
 import { field, findField, isNested } from "../schema/types.ts";
 import { assertExpression, checkSyntax, compileQuery, countedRows, TABLE_NAME, type TypedQuery } from "../sql/index.ts";
 import { type Decomposition, decompose } from "./metrics/decompose.ts";
-import { columnsIn } from "./metrics/measure.ts";
+import { columnsIn, type Measure } from "./metrics/measure.ts";
 import { assumingUnique } from "./metrics/uniqueness.ts";
 
 export interface Plan {
@@ -35,6 +35,8 @@ export interface PlannedQuery extends QueryCheck {
   readonly decomposed: Decomposition | undefined;
   /** A cheaper way to the same answer, for as long as these columns have no repeated values. */
   readonly whileUnique: (Decomposition & { readonly unique: Plan["unique"] }) | undefined;
+  /** For a check that no row of the table, taken by itself, meets a condition: the count of those that do. */
+  readonly badRows: Measure | undefined;
   /** For a count, the query that lists the counted rows. */
   readonly countedRows: string | undefined;
 }
@@ -131,23 +133,25 @@ function planQuery(check: QueryCheck, schema: Schema, views: Views): PlannedQuer
 
   const assumed = check.scope === "table" ? assumingUnique(query, schema) : undefined;
   const simpler = assumed && decompose(assumed.query, schema);
+  const decomposed = decompose(query, schema);
+  const wantsZero =
+    check.scope === "table" && check.expect.kind === "value" && /^\s*0+(\.0*)?\s*$/.test(check.expect.value);
   return {
     ...check,
     query,
-    decomposed: decompose(query, schema),
+    decomposed,
+    badRows: wantsZero ? decomposed?.plainCount : undefined,
     whileUnique: simpler && { ...simpler, unique: assumed.unique },
     countedRows: countedRows(check.sql)?.rows,
   };
 }
 
 function carriedFor(queries: readonly PlannedQuery[], schema: Schema): string[] {
-  const needed = queries.flatMap(({ scope, expect, countedRows: counted, decomposed, whileUnique }) => {
-    const { measures = [] } = whileUnique ?? decomposed ?? {};
-    // While a count is zero, no removed row was part of it.
-    const staysZero = counted && measures.length === 1 && expect.kind === "value" && Number(expect.value) === 0;
-    const kept = scope === "table" && !(staysZero && measures[0]?.groups.length === 0) ? measures : [];
-    return kept.flatMap(({ kind, groups, value }) => (kind === "opaque" ? [] : columnsIn([...groups, value])));
-  });
+  // While a count is zero, no removed row was part of it.
+  const needed = queries
+    .filter(({ scope, badRows }) => scope === "table" && !badRows)
+    .flatMap(({ decomposed, whileUnique }) => (whileUnique ?? decomposed)?.measures ?? [])
+    .flatMap(({ kind, groups, value }) => (kind === "opaque" ? [] : columnsIn([...groups, value])));
   const names = schema.filter(({ name, type }) => needed.includes(name) && !isNested(type)).map(({ name }) => name);
   return names.slice(0, MOST_CARRIED);
 }

@@ -72,7 +72,7 @@ async function compareValue(judging: Judging, answers: Answers, text: string, wr
   const message = `expected ${expected}, got ${loggable(actual, type)}`;
   const hasUntouchedRows =
     ["table", "partitions"].includes(check.scope) && sides.before !== sides.after && sides.before.count !== 0;
-  if (!counted || !countsRowByRow(answers)) {
+  if (!counted || !check.decomposed?.plainCount) {
     const earlier = hasUntouchedRows
       ? await answers
           .before()
@@ -88,15 +88,6 @@ async function compareValue(judging: Judging, answers: Answers, text: string, wr
   const cause = untouched > 0 ? ` (${added > 0 ? untouched : "all"} in stored rows that this write did not touch)` : "";
   const sample = await sampleOf(judging, on(counted, added > 0 ? written : sides.after));
   return { expected, actual, failedRows, sample, message: message + cause };
-}
-
-/** Whether each row adds to the count, or not, whatever the other rows are. */
-function countsRowByRow({ check: { decomposed } }: Answers): boolean {
-  return (
-    decomposed?.measures.length === 1 &&
-    decomposed.measures[0]?.groups.length === 0 &&
-    decomposed.measures[0].kind === "count"
-  );
 }
 
 async function readVerdict(judging: Judging, answers: Answers, wanted: string | undefined): Promise<Findings> {

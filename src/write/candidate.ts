@@ -20,6 +20,7 @@ import { admitPartial } from "./admit-partial.ts";
 import { type Change, type CountedRows, deleteWhere, onlyWrite } from "./change.ts";
 import { stageChangeFeed } from "./change-feed.ts";
 import { regenerate } from "./generated-columns.ts";
+import { type HeadStart, takeHeadStart } from "./head-start.ts";
 import { type Incoming, rowsToStore, withoutRows } from "./incoming.ts";
 import { indexingOf, refreshIndexes } from "./indexing.ts";
 import { mergeByKey } from "./merge.ts";
@@ -46,6 +47,13 @@ export interface Candidate {
   index(): ReturnType<typeof refreshIndexes>;
 }
 
+interface Groundwork {
+  readonly prepared: Prepared;
+  readonly previous: Candidate | undefined;
+  readonly source: IndexedTable;
+  readonly headStart: HeadStart | undefined;
+}
+
 export async function buildCandidate(
   attempt: Attempt,
   instant: Instant,
@@ -53,22 +61,38 @@ export async function buildCandidate(
   prepared: Prepared,
   previous: Candidate | undefined,
 ): Promise<Candidate> {
+  const table: TableState = { ...prepared.shape, files: head.snapshot?.files ?? [] };
+  const source = { store: attempt.writer.timeline.store, table, indexes: head.state.indexes };
+  const headStart = previous ? undefined : await takeHeadStart(attempt, instant, prepared, source);
+  try {
+    return await mergeAndCheck(attempt, instant, head, { prepared, previous, source, headStart });
+  } finally {
+    // Nothing may still be writing to the staging folder when the attempt removes it.
+    await headStart?.indexed;
+  }
+}
+
+async function mergeAndCheck(
+  attempt: Attempt,
+  instant: Instant,
+  head: Head,
+  { prepared, previous, source, headStart }: Groundwork,
+): Promise<Candidate> {
   const { session, writer, request } = attempt;
   const { operation, options } = request;
   const { store, clock } = writer.timeline;
   const { shape, keys, plan, judging } = prepared;
   const progress = (step: Progress["step"]): void =>
     options.onProgress?.({ step, rows: prepared.incoming?.batch.rowCount });
-  const table: TableState = { ...shape, files: head.snapshot?.files ?? [] };
+  const { table } = source;
   const replace = operation === "overwrite" ? (options.replace ?? "table") : undefined;
   const tombstones = { store, keys, files: replace === "table" ? [] : head.state.tombstones, now: clock.now() };
 
   progress("merging");
-  const source = { store, table, indexes: head.state.indexes };
   const merge = async (given: Incoming | undefined): Promise<Change> => {
     const stale = given && (await request.replay?.superseded(head, prepared, given));
     const incoming = given && stale ? await withoutRows(session, given, keys, stale) : given;
-    const merged = await changeOf(attempt, prepared, incoming, source, tombstones);
+    const merged = await changeOf(attempt, prepared, incoming, source, tombstones, headStart?.keysAreDistinct ?? false);
     const winners = merged.winners ?? incoming?.batch.relation;
     return regenerate({ ...merged, winners }, attempt.parts, options.partial, { schema: shape.schema, keys });
   };
@@ -79,6 +103,7 @@ export async function buildCandidate(
   progress("writing");
   const reusable =
     previous?.admission === admission && !request.replay && (await writeSameRows(session, previous.change, change));
+  const early = headStart?.fits(change) ? await headStart.files : undefined;
   const newFiles = await instant.newFiles();
   const staging: Staging = {
     session,
@@ -87,7 +112,7 @@ export async function buildCandidate(
     change,
     replace,
     newFiles,
-    reusable: reusable ? previous.writtenFiles : undefined,
+    reusable: reusable ? previous.writtenFiles : early,
   };
   const staged = await stageChange(staging);
   const remembered =
@@ -139,7 +164,9 @@ export async function buildCandidate(
     checks: inPlanOrder(plan, [...duplicates, ...admission.results, ...results]),
     uploads: [...staged.uploads, ...feed.uploads, ...(remembered?.uploads ?? [])],
     actions: [...shapeActions(head.snapshot, shape), ...staged.actions, ...feed.actions],
-    index: () => {
+    async index() {
+      const ready = early && (await headStart?.indexed);
+      if (ready) return ready;
       const after = { store, table: { ...table, files: staged.files }, indexes: head.state.indexes };
       return refreshIndexes(session, after, prepared.contract, newFiles, local);
     },
@@ -162,6 +189,7 @@ async function changeOf(
   incoming: Incoming | undefined,
   source: IndexedTable,
   tombstones: Tombstones,
+  keysAreDistinct: boolean,
 ): Promise<Change> {
   const { store, table } = source;
   const { operation, input, options } = request;
@@ -177,6 +205,7 @@ async function changeOf(
     incoming,
     operation,
     partial,
+    keysAreDistinct,
     tombstones: liveTombstones(tombstones),
   });
 }

@@ -28,6 +28,8 @@ export interface Change {
   readonly removed: Positions;
   /** Some columns of the rows in `removed`, which are much cheaper to read here than from their files. */
   readonly removedValues?: Relation | undefined;
+  /** The merge's ranking of each key's versions. Absent if no row had a rival. */
+  readonly versions?: Relation | undefined;
   /** The narrow keys that have a stored row, of those that the batch names. */
   readonly storedKeys?: Relation | undefined;
   /** How many written rows replace a stored one. */

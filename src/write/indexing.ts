@@ -22,6 +22,13 @@ export interface Indexing {
   readonly stored: readonly IndexSpec[];
 }
 
+export interface RefreshedIndexes {
+  readonly indexes: CarriedState["indexes"];
+  readonly uploads: readonly Upload[];
+  /** False only if the files that were just indexed hold no key twice. */
+  readonly mayRepeatKeys: boolean;
+}
+
 const planned = new WeakMap<Contract, { readonly metadata: unknown; readonly indexing: Indexing }>();
 
 /** It follows from the stored contract alone, so that all writers keep the same indexes. */
@@ -48,15 +55,18 @@ export async function refreshIndexes(
   contract: Contract,
   newFiles: FileSet,
   local?: ReadonlyMap<string, string>,
-): Promise<{ indexes: CarriedState["indexes"]; uploads: Upload[] }> {
+): Promise<RefreshedIndexes> {
+  const { key, stored } = indexingOf(contract, source.table);
+  let mayRepeatKeys = true;
   const indexes: Record<string, CarriedState["indexes"][string]> = {};
   const uploads: Upload[] = [];
-  for (const spec of indexingOf(contract, source.table).stored) {
-    const { runs, upload } = await refreshIndex(session, source, spec, newFiles, local);
+  for (const spec of stored) {
+    const { runs, upload, mayRepeat } = await refreshIndex(session, source, spec, newFiles, local);
     indexes[spec.signature] = runs;
     if (upload) uploads.push(upload);
+    if (spec === key) mayRepeatKeys = mayRepeat;
   }
-  return { indexes, uploads };
+  return { indexes, uploads, mayRepeatKeys };
 }
 
 /** Whether rows that differ in their key differ in these top-level columns. */

@@ -26,6 +26,8 @@ export interface Merge extends IndexedTable {
   readonly operation: Operation;
   readonly partial: WriteOptions["partial"];
   readonly tombstones: Relation | undefined;
+  /** It is already known that no key is given twice. */
+  readonly keysAreDistinct: boolean;
 }
 
 /** What ranks ahead of the ordering columns. */
@@ -57,7 +59,11 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
   const stored = await findRows(session, merge, merge.index, { relation: arrivals, count: batch.rowCount });
   const tombstones = operation === "upsert" || operation === "insert" ? merge.tombstones : undefined;
   const uncontested = !stored && !tombstones && incoming.deleteCount === 0;
-  if (uncontested && batch.rowCount >= LARGE_BATCH && (await countKeys(merge, arrivals)) === batch.rowCount) {
+  if (
+    uncontested &&
+    batch.rowCount >= LARGE_BATCH &&
+    (merge.keysAreDistinct || !(await hasRepeats(session, keys, arrivals)))
+  ) {
     return onlyWrite(rowsToStore(incoming, table.schema));
   }
 
@@ -90,6 +96,7 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
   return {
     written,
     overlaid,
+    versions,
     winners: where("arrival = winner", `arrival as ${ROW}`),
     writtenInput: writesAll ? undefined : where(WRITES, "arrival"),
     removed,
@@ -147,9 +154,15 @@ function carriedValues({ carried }: IndexSpec, stored: Relation, removed: Relati
   return query(sql, { stored, removed });
 }
 
-async function countKeys({ session, keys }: Merge, arrivals: Relation): Promise<number | undefined> {
-  const sql = `select count(*) from (select distinct ${keyNames(keys).join(", ")} from arrivals) distinct_keys`;
-  return (await readIntegerColumns(session, query(sql, { arrivals })))[0]?.[0];
+/** A cheap look at the first rows only. */
+export function startsWithRepeats(session: Session, keys: KeyColumns, { batch }: Incoming): Promise<boolean> {
+  const first = query(`select ${narrow(keys, "b")} from batch b limit ${LARGE_BATCH}`, { batch: batch.relation });
+  return hasRepeats(session, keys, first);
+}
+
+async function hasRepeats(session: Session, keys: KeyColumns, rows: Relation): Promise<boolean> {
+  const sql = `select count(*) from (select 1 from given group by ${keyNames(keys).join(", ")} having count(*) > 1) repeats`;
+  return (await readIntegerColumns(session, query(sql, { given: rows })))[0]?.[0] !== 0;
 }
 
 async function countEach<Name extends string>(

@@ -2,6 +2,8 @@ import type { Input } from "../dataset/input.ts";
 import type { SourcePart } from "../dataset/source.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import type { Operation } from "../plugin/index.ts";
+import type { Head } from "../timeline/timeline.ts";
+import type { Candidate } from "./candidate.ts";
 import type { ExtraEntries, Replay } from "./outbox.ts";
 
 /** A write as the user asked for it. */
@@ -12,6 +14,8 @@ export interface Request {
   readonly options: WriteOptions;
   /** Held in the error table if the write is committed, beside the rows that its rules hold. */
   readonly alsoHeld?: readonly ExtraEntries[] | undefined;
+  /** Sees each try once it has been checked. If it throws, the write ends and leaves no trace. */
+  readonly vet?: ((candidate: Candidate, head: Head) => Promise<void>) | undefined;
   /** The rows come from the error table. */
   readonly replay?: Replay | undefined;
 }

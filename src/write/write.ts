@@ -111,7 +111,10 @@ export class Write {
     const report: Report = { ...verdict.report, outcome: "committed", version };
     const [, indexed, parcel] = await Promise.all([
       this.#instant.upload(candidate.uploads, session.signal),
-      candidate.index(),
+      candidate.index().then(async (made) => {
+        await this.#instant.upload(made.uploads, session.signal);
+        return made;
+      }),
       writer.outbox?.pack({ ...outcome, report }),
     ]);
     const uploads = [...indexed.uploads, ...(parcel?.uploads ?? [])];
@@ -153,6 +156,7 @@ export class Write {
     }
 
     const candidate = await buildCandidate(this.#attempt, this.#instant, head, prepared, previous);
+    await request.vet?.(candidate, head);
     const { rows, checks } = candidate;
     const { inferredSchema } = prepared;
     const outcome = checks.some(blocksWrite) ? "rejected" : "passed";

@@ -68,9 +68,14 @@ export class Writer {
   }
 
   /** The table's constraints, its contract's checks and this writer's own. */
-  checks(contract: Contract, table: TableShape): readonly Check[] {
+  declaredChecks(contract: Contract, table: TableShape): readonly Check[] {
     const constraints = constraintsOf(table).map(({ name, predicate }): RowCheck => ({ kind: "row", name, predicate }));
-    const checks = withWriterChecks([...constraints, ...contract.checks], this.#ownChecks);
+    return withWriterChecks(withWriterChecks(constraints, contract.checks), this.#ownChecks);
+  }
+
+  /** The same, to be run. Throws if this writer lacks the code of one. */
+  checks(contract: Contract, table: TableShape): readonly Check[] {
+    const checks = this.declaredChecks(contract, table);
     assertCodeGiven(checks, this.#code);
     return checks;
   }
@@ -84,7 +89,7 @@ export class Writer {
     const schemas = schemasOf(views);
     const basis = [contract, table.metadata, JSON.stringify(schemas)];
     if (!this.#planned?.basis.every((part, index) => part === basis[index])) {
-      this.#planned = { basis, plan: planChecks(this.checks(contract, table), table.schema, schemas) };
+      this.#planned = { basis, plan: planChecks(this.declaredChecks(contract, table), table.schema, schemas) };
     }
     return this.#planned.plan;
   }

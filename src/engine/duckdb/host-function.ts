@@ -27,7 +27,7 @@ function explain(error: unknown): string {
 
 /** Registers the function for every connection of the instance. */
 export function registerHostFunction(
-  { DuckDBScalarFunction, VARCHAR }: typeof Api,
+  { DuckDBScalarFunction, VARCHAR }: Omit<typeof Api, "default">,
   connection: Api.DuckDBConnection,
 ): void {
   connection.registerScalarFunction(

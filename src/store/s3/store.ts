@@ -25,7 +25,7 @@ import type { S3Options } from "./options.ts";
 import { requireAtomicCreate } from "./probe.ts";
 import type { SparseFile } from "./sparse-file.ts";
 
-const UPLOADS_AT_ONCE = 8;
+const UPLOADS_AT_ONCE = 16;
 const DOWNLOADS_AT_ONCE = 16;
 const PROBE_FOLDER = "_delta_log/_lakegate/probes/";
 

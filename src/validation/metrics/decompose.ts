@@ -22,6 +22,8 @@ export interface Decomposition {
   readonly residual: TypedQuery;
   readonly summaries: readonly Summary[];
   readonly measures: readonly Measure[];
+  /** The one measure, if the query is nothing but a count of rows that meet a condition. */
+  readonly plainCount: Measure | undefined;
 }
 
 /** Undefined if the query reads the table in any other way. */
@@ -43,7 +45,12 @@ export function decompose(query: TypedQuery, schema: Schema): Decomposition | un
     ...(rows ? [rows] : []),
     ...readings.map((r) => r.measure),
   ]);
-  return { residual: { ...residual, reads }, summaries, measures };
+  const { plan } = residual;
+  const [only, ...others] = measures;
+  const showsSummary =
+    plan.kind === "project" && plan.input.kind === "view" && plan.expressions.every(({ kind }) => kind === "column");
+  const isPlainCount = showsSummary && others.length === 0 && only?.kind === "count" && only.groups.length === 0;
+  return { residual: { ...residual, reads }, summaries, measures, plainCount: isPlainCount ? only : undefined };
 }
 
 function summaryOf(plan: Plan, query: TypedQuery, schema: Schema, view: string): Summary | undefined {

@@ -1,0 +1,67 @@
+/**
+ * Usually every incoming row wins its key. Betting on that, their files can be written and indexed before the merge has
+ * said so: beside it for a small batch, and in place of its search for repeated keys for a first load.
+ */
+
+import { usesDeletionVectors } from "../delta/protocol.ts";
+import type { IndexedTable } from "../keys/find-rows.ts";
+import type { Instant } from "../timeline/instant.ts";
+import type { Change } from "./change.ts";
+import { writeDataFiles } from "./data-files.ts";
+import { rowsToStore } from "./incoming.ts";
+import { type RefreshedIndexes, refreshIndexes } from "./indexing.ts";
+import { startsWithRepeats } from "./merge.ts";
+import type { Attempt, Prepared } from "./prepare.ts";
+import type { DataFiles } from "./stage.ts";
+
+/** Neither promise rejects. What went wrong will go wrong again on the ordinary path, if it matters. */
+export interface HeadStart {
+  readonly files: Promise<DataFiles | undefined>;
+  readonly indexed: Promise<RefreshedIndexes | undefined>;
+  /** For a first load, whether the index shows that no key is given twice. */
+  readonly keysAreDistinct: boolean;
+  /** Whether the files hold exactly what the merge writes. */
+  fits(change: Change): boolean;
+}
+
+/** A larger batch keeps every core busy as it is, so that a lost bet costs more than a won one saves. */
+const SMALL_BATCH = 20_000;
+
+export async function takeHeadStart(
+  { session, request }: Attempt,
+  instant: Instant,
+  { contract, keys, admission }: Prepared,
+  source: IndexedTable,
+): Promise<HeadStart | undefined> {
+  const { table } = source;
+  const incoming = admission?.accepted;
+  const adds = (request.operation === "upsert" || request.operation === "insert") && !request.replay;
+  if (!incoming || !adds || keys.key.length === 0 || !usesDeletionVectors(table)) return undefined;
+  const rows = rowsToStore(incoming, table.schema);
+  const isLoad = rows.count > SMALL_BATCH;
+  if (rows.count === 0) return undefined;
+  if (isLoad && (table.files.length > 0 || (await startsWithRepeats(session, keys, incoming)))) return undefined;
+
+  const newFiles = await instant.newFiles();
+  const { id, folder, time } = newFiles;
+  const files = writeDataFiles(session, rows.relation, table, {
+    folder,
+    prefix: `part-${id}`,
+    rowCount: rows.count,
+    modificationTime: time,
+    dataChange: true,
+  });
+  const indexed = files
+    .then((written) => {
+      const after = { ...table, files: [...table.files, ...written.map(({ add }) => add)] };
+      const local = new Map(written.map(({ add, localPath }) => [add.path, localPath]));
+      return refreshIndexes(session, { ...source, table: after }, contract, newFiles, local);
+    })
+    .catch(() => undefined);
+  return {
+    files: files.catch(() => undefined),
+    indexed,
+    keysAreDistinct: isLoad && (await indexed)?.mayRepeatKeys === false,
+    fits: ({ written }) => written.count === rows.count,
+  };
+}
