@@ -134,6 +134,14 @@ describe("text output", () => {
 });
 
 describe("toFile", () => {
+  it("never hangs on a Parquet file that fails midway", { timeout: 30_000 }, async () => {
+    const sql = "select case when i = 200000 then error('x') else i end from range(300000) t(i)";
+    const path = join(newFolder(), "a.parquet");
+    for (let round = 0; round < 60; round++) {
+      await expect(people.sql(sql, DUCKDB).toFile(path)).rejects.toMatchObject({ kind: "invalid" });
+    }
+  });
+
   it.each(["jsonl", "parquet"])("leaves the old %s file alone when the query fails midway", async (format) => {
     const folder = newFolder();
     const path = join(folder, `it's.${format}`);

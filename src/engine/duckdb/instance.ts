@@ -98,6 +98,8 @@ async function start(): Promise<Api.DuckDBInstance> {
     temp_directory: join(scratchFolder(), "spill"),
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
+    // With threads of its own for writing, a COPY to Parquet that fails or is interrupted can wait for ever.
+    async_threads: "0",
     ...(options.threads === undefined ? {} : { threads: String(options.threads) }),
   });
   const connection = await started.connect();
