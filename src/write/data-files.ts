@@ -1,6 +1,8 @@
 /** Rows to Parquet files in a local folder, each with the action that would add it to the table. */
 
 import { basename } from "node:path";
+import { sensitiveColumns } from "../contract/columns.ts";
+import { CONTRACT_PROPERTY, decodeContract } from "../contract/contract.ts";
 import type { AddFile } from "../delta/actions.ts";
 import { physicalName } from "../delta/column-mapping.ts";
 import { encodePartitionValue, partitionFields } from "../delta/partition-values.ts";
@@ -47,6 +49,7 @@ export async function writeDataFiles(
 
   const partitionBy = partitionFields(table).map((column) => [physicalName(column, table), column] as const);
   const measured = statsFields(table, statsColumns);
+  const secret = secretNames(table);
   const files: DataFile[] = [];
   const pace = pacer();
   for (const file of copiedFiles(result)) {
@@ -54,12 +57,22 @@ export async function writeDataFiles(
     const partitionValues = Object.fromEntries(
       partitionBy.map(([name, column]) => [name, encodePartitionValue(column, file.partitionText(name))]),
     );
-    const stats = encodeStats(file.rowCount, measured, ({ path }) => file.summary(path));
+    const stats = encodeStats(file.rowCount, measured, ({ path }) => {
+      const summary = file.summary(path);
+      return summary && secret.has(path[0]) ? { ...summary, min: undefined, max: undefined } : summary;
+    });
     const add = { path: basename(localPath), partitionValues, size, modificationTime, dataChange, stats };
     files.push({ add, localPath });
     await pace();
   }
   return files;
+}
+
+/** A bound is a row's value, so the log holds none for a sensitive column. */
+function secretNames(table: TableShape): Set<string | undefined> {
+  const contract = table.metadata.configuration[CONTRACT_PROPERTY];
+  const columns = sensitiveColumns(contract === undefined ? [] : decodeContract(contract).sensitive, table.schema);
+  return new Set(columns.map((column) => physicalName(column, table)));
 }
 
 async function refuseTooManyPartitions(session: Session, source: string, table: TableShape): Promise<void> {
