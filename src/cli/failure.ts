@@ -22,7 +22,7 @@ export async function explainFailure(error: unknown, json: boolean): Promise<num
   if (error instanceof ValidationFailedError) {
     if (json) await printJson(error.report);
     else tell(await formatRejection(error.report));
-    return EXIT_STATUS.rejected;
+    return EXIT_STATUS[error.kind];
   }
   if (error instanceof CommanderError) {
     // Commander has already written its help or its complaint.

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
+import { databaseKind, withoutSecrets } from "../../dataset/database/address.ts";
 import type { Table, TableOptions, Validation } from "../../index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
+import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { EXIT_STATUS } from "../failure.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
 import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, usageError } from "../flags.ts";
@@ -11,14 +13,19 @@ import { formatChecks } from "../render/report.ts";
 import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 
-type ValidateFlags = CheckFlags & FileFlags & EngineFlags & StoreFlags & JsonFlag & { readonly schema?: string };
+type ValidateFlags = CheckFlags &
+  FileFlags &
+  DatabaseFlags &
+  EngineFlags &
+  StoreFlags &
+  JsonFlag & { readonly schema?: string };
 
 export function validateCommand(program: Command): void {
   const command = program
     .command("validate")
     .summary("run checks on a table or a file, and store nothing")
     .description("Run checks on a table or a file, and store nothing. A table's own checks run beside any given here.")
-    .argument("<source>", "a table, a file or a folder of files")
+    .argument("<source>", "a table, a file, a folder of files or a database")
     .option("--schema <ddl>", "the columns of a file (default: inferred)")
     .addHelpText(
       "after",
@@ -29,14 +36,17 @@ export function validateCommand(program: Command): void {
       ),
     )
     .action(validate);
-  for (const add of [addCheckFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(command);
+  for (const add of [addCheckFlags, addFileFlags, addDatabaseFlags, addStoreFlags, addEngineFlags, addJsonFlag])
+    add(command);
 }
 
 async function validate(source: string, flags: ValidateFlags): Promise<void> {
   const verdict = await withProgress("checking", () => judge(source, flags));
   // Nothing failed, but to report a pass would vouch for rows that nothing looked at.
   if (verdict.checks.length === 0) {
-    throw usageError(`There are no checks to run on ${source}. Give some with --check, --rules, --config or --plugin.`);
+    throw usageError(
+      `There are no checks to run on ${withoutSecrets(source)}. Give some with --check, --rules, --config or --plugin.`,
+    );
   }
   if (!verdict.passed) process.exitCode = EXIT_STATUS.rejected;
   await (flags.json ? printJson(verdict) : print((await formatChecks(verdict.checks)).trimStart()));
@@ -47,12 +57,15 @@ async function judge(source: string, flags: ValidateFlags): Promise<Validation> 
   const { Dataset, Table } = library;
   const { schema } = flags;
   const s3 = s3Options(flags);
-  const isTable = await Table.exists(source, { s3, signal });
+  const isTable = !databaseKind(source) && (await Table.exists(source, { s3, signal }));
   const given = await optionsFromFlags(library, flags, { location: isTable ? source : undefined });
   const { validators = [], available, sensitive = [], settings, views } = given;
   const options = { validators, sensitive, settings, views, s3, signal };
   if (!isTable)
-    return library.validate(await Dataset.open(source, { ...fileOptions(flags), schema, s3, signal }), options);
+    return library.validate(
+      await Dataset.open(source, { ...fileOptions(flags), ...databaseOptions(flags), schema, s3, signal }),
+      options,
+    );
 
   return using(Table.open(source, { ...options, available, schema, s3 }), async (table) => {
     // A table leaves these out, but whoever gives them here wants them run on its rows.

@@ -5,6 +5,7 @@ import type { Table } from "../../index.ts";
 import type { Operation } from "../../plugin/index.ts";
 import type { TableDefinition, TableOptions, WriteOptions } from "../../table/options.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
+import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
 import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, names, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
@@ -24,6 +25,7 @@ interface WriteFlags
     Pick<WriteOptions, "mergeSchema" | "onDuplicate" | "onUnconvertible" | "replace" | "idempotencyKey">,
     CheckFlags,
     FileFlags,
+    DatabaseFlags,
     EngineFlags,
     StoreFlags,
     JsonFlag {
@@ -44,7 +46,7 @@ export function writeCommand(program: Command): void {
       "Check a batch and, if it passes, commit it. The first write creates the table and stores its key and checks, which every later write must pass.",
     )
     .argument("<table>", "the table's folder")
-    .argument("[files...]", "CSV, TSV, JSON, JSON Lines or Parquet files, or folders of them; or one table")
+    .argument("[files...]", "CSV, TSV, JSON, JSON Lines or Parquet files, or folders of them; or one table or database")
     .addOption(
       choice("--op <operation>", "default: upsert with a key, else insert", "upsert", "insert", "overwrite", "delete"),
     )
@@ -79,7 +81,15 @@ export function writeCommand(program: Command): void {
       ),
     )
     .action(write);
-  for (const add of [addCheckFlags, addSideFlags, addFileFlags, addStoreFlags, addEngineFlags, addJsonFlag])
+  for (const add of [
+    addCheckFlags,
+    addSideFlags,
+    addFileFlags,
+    addDatabaseFlags,
+    addStoreFlags,
+    addEngineFlags,
+    addJsonFlag,
+  ])
     add(command);
 }
 
@@ -96,7 +106,9 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
   if (where !== undefined && !deletes) throw usageError("--where deletes rows. Add --op delete to confirm that.");
 
   // Before the table is created, so that a mistyped path leaves nothing behind.
-  const input = where ?? (await library.Dataset.open(files, { ...fileOptions(flags), s3: options.s3, signal }));
+  const input =
+    where ??
+    (await library.Dataset.open(files, { ...fileOptions(flags), ...databaseOptions(flags), s3: options.s3, signal }));
 
   const { mergeSchema, onDuplicate, replace, idempotencyKey, updateColumns, partial = updateColumns } = flags;
   const given = {

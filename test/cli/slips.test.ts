@@ -1,0 +1,38 @@
+import { describe, expect, it } from "vitest";
+import { NO_NULL_NAMES, workspace } from "./support.ts";
+
+const files = { "a.csv": "id,name\n1,Ada\n" };
+const saying = (status, text) => ({ status, stderr: expect.stringContaining(text) });
+
+describe("a slip on the command line", () => {
+  it("in a first write is named when it stops the next, and can be replaced", async () => {
+    const { run } = workspace(files);
+    expect(await run("write", "t", "a.csv", "--key", "idd", "--check", NO_NULL_NAMES)).toMatchObject({ status: 2 });
+    expect(await run("write", "t", "a.csv")).toMatchObject(saying(2, "earlier write gave it: --key idd, 1 check"));
+    expect((await run("write", "t", "a.csv", "--key", "id")).stdout).toContain("1 check passed");
+  });
+
+  it("in a check's column is wrong usage, not a rejection", async () => {
+    const check = NO_NULL_NAMES.replace("where name", "where nam");
+    expect(await workspace(files).run("write", "t", "a.csv", "--check", check)).toMatchObject(saying(2, "no column"));
+  });
+
+  it("in the temporary folder is named", async () => {
+    const ran = await workspace(files).run("query", "a.csv", "--temp-directory", "nowhere");
+    expect(ran).toMatchObject(saying(2, "There is no folder nowhere"));
+  });
+
+  it("does not let validate pass a check that needs a write", async () => {
+    const { run } = workspace(files);
+    const ids = "select id from <TABLE_NAME>";
+    await run("write", "t", "a.csv", "--check", NO_NULL_NAMES, "--inequality", ids);
+    expect(await run("validate", "t")).toMatchObject(saying(0, "did not run"));
+    expect(await run("validate", "t", "--equality", ids)).toMatchObject(saying(2, "judges a write"));
+  });
+});
+
+it("writes one table's rows to another", async () => {
+  const { run, json } = workspace(files);
+  await run("write", "t", "a.csv");
+  expect(await json("write", "u", "t")).toMatchObject({ status: 0, body: { rows: { inserted: 1 } } });
+});
