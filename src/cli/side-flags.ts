@@ -7,7 +7,7 @@ import { repeated, usageError } from "./flags.ts";
 export interface SideFlags {
   readonly view?: readonly string[];
   readonly errorTable?: string | false;
-  readonly statsTable?: string | boolean;
+  readonly statsTable?: string | false;
 }
 
 export function addViewFlag(command: Command): void {
@@ -19,7 +19,10 @@ export function addSideFlags(command: Command): void {
     .optionsGroup("Side tables:")
     .option("--error-table <place>", "a name beside the table, or a location, for held rows (default: <table>_error)")
     .option("--no-error-table", "keep no dropped rows")
-    .option("--stats-table [place]", "record each attempt (default: <table>_stats, if a rule has an action)")
+    .option(
+      "--stats-table <place>",
+      "likewise, for a row per attempt (default: <table>_stats, if a rule has an action)",
+    )
     .option("--no-stats-table", "record no attempts");
 }
 

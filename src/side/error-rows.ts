@@ -76,8 +76,11 @@ export function packHeldRows(outcome: Outcome, run: Run): { holding: Holding; ro
       failing.has(rule.name) ? `if(h.v${index}, '${rules.push(rule) - 1}', null)` : [],
     );
     const from = query(`select * from offenders where ${FATE} is not null`, { offenders: offenders.rows.relation });
+    // The rows that were judged are the input's own, unless they were merged first or delete markers were left out.
+    const batch =
+      attempt.request.options.partial || incoming.deleteCount > 0 ? incoming.batch.relation : offenders.values;
     const sql = `select b.* from batch b left semi join held h on b.${ROW} = h.${ROW}`;
-    const text = withOriginals(asText(query(sql, { batch: incoming.batch.relation, held: from })), unconvertible);
+    const text = withOriginals(asText(query(sql, { batch, held: from })), unconvertible);
     pieces.push({
       text,
       from,

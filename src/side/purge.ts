@@ -23,7 +23,7 @@ import { conformKeys } from "../write/incoming.ts";
 import type { Writer } from "../write/writer.ts";
 import { heldName, KEY_COLUMNS } from "./error-rows.ts";
 import type { SideOutbox } from "./outbox.ts";
-import { ROW_ID, type SideTable, TABLE_ID } from "./side-table.ts";
+import { INSTANT, ROW_ID, type SideTable, TABLE_ID } from "./side-table.ts";
 
 export async function purgeEverywhere(
   writer: Writer,
@@ -64,7 +64,10 @@ async function purgeSides(
   const keys = keyColumns({ ...contract, keyScope: "table", ordering: [] }, schema, []);
   const { batch } = await conformKeys(session, parts, schema, keys);
 
-  const withKeys = async (held: Relation): Promise<Relation> => {
+  const isOurs = `${TABLE_ID} = ${sparkLiteral(metadata.id)}`;
+
+  const withKeys = async (stored: Relation): Promise<Relation> => {
+    const held = query(`select * from stored where ${isOurs}`, { stored });
     const columns = [...narrowSchema(keys), field(ROW_ID, "string")];
     const relation = await keysAsText(session, held, keys.key);
     const typed = await conform(session, [{ relation, origin: "text", label: "the error table" }], columns, {
@@ -74,12 +77,16 @@ async function purgeSides(
     return query(sql, { typed: typed.relation, wanted: batch.relation });
   };
   for (const place of tables.places.every("errorTable", contract)) {
-    await erase(session, tables.at(place, "error"), metadata.id, withKeys);
+    await erase(session, tables.at(place, "error"), withKeys);
   }
   // There is no telling whose rows a query's output shows, so all of this table's outputs go.
-  const all = async (rows: Relation): Promise<Relation> => query(`select ${ROW_ID} from outputs`, { outputs: rows });
+  // An attempt from before the table's first commit has its own instant for a table id.
+  const outputs = `
+    select ${ROW_ID} from stored where ${isOurs}
+      or (${TABLE_ID} = ${INSTANT} and table_name in (select table_name from stored where ${isOurs}))`;
+  const all = async (stored: Relation): Promise<Relation> => query(outputs, { stored });
   for (const place of tables.places.every("statsTable", contract)) {
-    await erase(session, tables.at(place, "outputs"), metadata.id, all);
+    await erase(session, tables.at(place, "outputs"), all);
   }
 }
 
@@ -108,16 +115,13 @@ async function keysAsText(session: Session, held: Relation, key: readonly Column
 async function erase(
   session: Session,
   table: SideTable | undefined,
-  tableId: string,
   choose: (rows: Relation) => Promise<Relation>,
 ): Promise<void> {
   const { signal } = session;
   if (!table || !(await table.exists(signal))) return;
   const { writer } = table;
   const stored = (await table.rows(signal)) as Relation;
-  const ids = await session.hold(
-    await choose(query(`select * from stored where ${TABLE_ID} = ${sparkLiteral(tableId)}`, { stored })),
-  );
+  const ids = await session.hold(await choose(stored));
   // With nothing to erase, an earlier purge may still have files to delete.
   await (ids.rowCount > 0 ? purge(writer, datasetOf(ids), { signal }) : finishPurge(writer.timeline, signal));
 }

@@ -58,12 +58,17 @@ async function withChangedKeys(
   const from = Math.max(oldestKnown, oldest?.[0] ?? 0);
   const to = snapshot.version;
   const changed = from > to ? undefined : await relationOf(changes(writer, { from, to }), session);
-  const inserted = sparkLiteral(JSON.stringify({ operation: "insert" } satisfies WriteMode));
+  const heldBy = (operation: WriteMode["operation"]): string =>
+    `w.mode = ${sparkLiteral(JSON.stringify({ operation }))}`;
   // An insert never replaces a row. And where the history is gone, a stored row may be the newer one.
-  const sql = `
-    select w.${ROW} from (select * from wanted where mode = ${inserted} or version < ${oldestKnown}L) w
-    left semi join stored s on ${sameKey(keys, "s", "w", "wide")}
-    ${changed ? `union select w.${ROW} from wanted w join changed c on ${sameKey(keys, "c", "w", "wide")} where c._commit_version >= w.version` : ""}`;
+  const isStored = `
+    select w.${ROW} from (select * from wanted w where ${heldBy("insert")} or version < ${oldestKnown}L) w
+    left semi join stored s on ${sameKey(keys, "s", "w", "wide")}`;
+  // The row's own batch may have had a later row for its key. But an overwrite deleted the key only for want of this one.
+  const hasChanged = `
+    select w.${ROW} from wanted w join changed c on ${sameKey(keys, "c", "w", "wide")}
+    where c._commit_version >= w.version + if(${heldBy("overwrite")} and c._change_type = 'delete', 1, 0)`;
+  const sql = changed ? `${isStored} union ${hasChanged}` : isStored;
   const stored = scanTable(writer.timeline.store, snapshot);
   const relation = await session.hold(query(sql, { wanted, stored, ...(changed && { changed }) }));
   return { relation, count: relation.rowCount };

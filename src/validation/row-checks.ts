@@ -41,8 +41,11 @@ export function rowResultOf(check: RowCheck, tally: RowTally, sample: readonly J
     return resultOf(name, { ...findings, message: `expected ${describe(limit)} to break it, but ${rows} did` });
   }
   if (!exceeds(tally, tolerates)) return resultOf(name, findings);
-  const fate = action === "warn" ? "" : `, and ${failed === 1 ? "was" : "were"} left out (${action})`;
-  return resultOf(name, { ...findings, status: "warned", message: `${countOf(failed, "row")} broke it${fate}` });
+  return resultOf(name, {
+    ...findings,
+    status: "warned",
+    message: `${countOf(failed, "row")} broke it (action: ${action})`,
+  });
 }
 
 /** Judges rows that stay as they are. All the checks share one pass over them. */

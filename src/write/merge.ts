@@ -58,7 +58,7 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
   );
   const stored = await findRows(session, merge, merge.index, { relation: arrivals, count: batch.rowCount });
   const tombstones = operation === "upsert" || operation === "insert" ? merge.tombstones : undefined;
-  const uncontested = !stored && !tombstones && incoming.deleteCount === 0;
+  const uncontested = !stored && !tombstones && incoming.deleteCount === 0 && !merge.partial;
   if (
     uncontested &&
     batch.rowCount >= LARGE_BATCH &&

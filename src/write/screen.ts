@@ -38,6 +38,8 @@ export interface Offenders {
   readonly rules: readonly RowCheck[];
   /** The input rows that break a rule: ROW, FATE, UNCONVERTED and v0, v1…, each true if that rule is broken. */
   readonly rows: CountedRows;
+  /** The subject's rows that break a rule, which are much cheaper to read here than from the input. */
+  readonly values: Relation;
   /** The ROW of those that are not written. */
   readonly removed: CountedRows;
   readonly dropped: number;
@@ -103,12 +105,20 @@ async function judge(
   const counts = await countAll(setting, tallies, verdicts);
   const isBroken = rules.map((_, index) => `v${index}`).join(" or ");
   const broken = query(`select * from verdicts where ${isBroken}`, { verdicts });
-  const sample = sampler(setting, subject, broken);
+  const sql = `select s.* from subjects s left semi join broken b on s.${ROW} = b.${ROW}`;
+  // Rows that a rule does not test have verdicts too, and are no reason to read the input again.
+  const isKept = counts.every((count, index) => index % 2 === 1 || count === 0);
+  const values = await session.hold(query(isKept ? `${sql} limit 0` : sql, { subjects: subject.rows, broken }));
   const results: CheckResult[] = [];
   for (const [index, rule] of rules.entries()) {
     const [failed = 0, untested = 0] = counts.slice(index * 2);
     const tally = { failed, tested: subject.count - untested };
-    results.push(orError(rowResultOf(rule, tally, failed > 0 ? await sample(index) : []), index));
+    results.push(
+      orError(
+        rowResultOf(rule, tally, failed > 0 ? await sampleFor(setting, { values, broken, unconvertible }, index) : []),
+        index,
+      ),
+    );
   }
 
   const spread = `select s.${ROW}, b.* except (${ROW}) from sources s join broken b on s.${SUBJECT} = b.${ROW}`;
@@ -119,7 +129,10 @@ async function judge(
     relation: query(`select ${ROW} from inputs where ${IS_REMOVED}`, { inputs }),
     count: dropped + quarantined,
   };
-  return { results, offenders: { rules, rows: { relation: inputs, count }, removed, dropped, quarantined, warned } };
+  return {
+    results,
+    offenders: { rules, values, rows: { relation: inputs, count }, removed, dropped, quarantined, warned },
+  };
 }
 
 /** Adds FATE, the verdict of CONVERTIBLE, and `judged`, which is false for a row that is not among `subjects`. */
@@ -159,25 +172,20 @@ async function countAll({ judging }: Setting, counts: readonly string[], rows: R
   return (await readIntegerColumns(judging.session, totals)).map(([total]) => total as number);
 }
 
-/** The first rows that break a rule. The input is read once for all the rules' samples. */
-function sampler({ judging }: Setting, subject: Subject, broken: Relation): (rule: number) => Promise<JsonRow[]> {
-  const { session, schema } = judging;
-  const { unconvertible } = subject;
-  let held: Relation | undefined;
-  return async (rule) => {
-    const sql = `select s.* from subjects s left semi join broken b on s.${ROW} = b.${ROW}`;
-    held ??= await session.hold(query(sql, { subjects: subject.rows, broken }));
-    const first = (rows: Relation, condition: string): Promise<JsonRow[]> => {
-      const chosen = `select ${ROW} from broken where v${rule} and ${condition} order by ${ROW} limit ${SAMPLE_ROWS}`;
-      const sampled = `select ${columnList(schema, "r")} from held r join (${chosen}) c on r.${ROW} = c.${ROW} order by r.${ROW}`;
-      return sampleOf(judging, query(sampled, { held: rows, broken }));
-    };
-    const converted = await first(held, `${UNCONVERTED} is null`);
-    if (!unconvertible || converted.length === SAMPLE_ROWS) return converted;
-    const text = withOriginals(
-      asText(held, (name) => unconvertible.columns.includes(name)),
-      unconvertible,
-    );
-    return [...converted, ...(await first(text, `${UNCONVERTED} is not null`))].slice(0, SAMPLE_ROWS);
+/** The first rows that break a rule. A value that did not convert is shown as the input spelt it. */
+async function sampleFor(
+  { judging }: Setting,
+  { values, broken, unconvertible }: Pick<Subject, "unconvertible"> & Record<"values" | "broken", Relation>,
+  rule: number,
+): Promise<JsonRow[]> {
+  const first = (rows: Relation, condition: string): Promise<JsonRow[]> => {
+    const chosen = `select ${ROW} from broken where v${rule} and ${condition} order by ${ROW} limit ${SAMPLE_ROWS}`;
+    const sql = `select ${columnList(judging.schema, "r")} from held r join (${chosen}) c on r.${ROW} = c.${ROW} order by r.${ROW}`;
+    return sampleOf(judging, query(sql, { held: rows, broken }));
   };
+  const converted = await first(values, `${UNCONVERTED} is null`);
+  if (!unconvertible || converted.length === SAMPLE_ROWS) return converted;
+  const text = asText(values, (name) => unconvertible.columns.includes(name));
+  const others = await first(withOriginals(text, unconvertible), `${UNCONVERTED} is not null`);
+  return [...converted, ...others].slice(0, SAMPLE_ROWS);
 }

@@ -157,3 +157,11 @@ describe("in a table with no key, a row gets in once", () => {
     expect(await pairs(table)).toEqual([[1, 1]]);
   });
 });
+
+test("a row that an overwrite held comes back, although that overwrite deleted its key", async () => {
+  const table = await newTable(KEYED);
+  await table.upsert([1, 2].map((id) => ({ id, x: 1 })));
+  await table.overwrite([{ id: 1, x: -7 }]);
+  await table.replay({ fix: "x = -x" });
+  expect(await pairs(table)).toEqual([[1, 7]]);
+});

@@ -233,3 +233,9 @@ test("plain validators make no side tables", async () => {
   await rejection(table.insert([{ x: -1 }]));
   expect(readdirSync(folder)).toEqual(["t"]);
 });
+
+test("a large partial update of new keys is judged too", async () => {
+  const table = await newTable({ key: "id", validators: [rule("r", "id > 0")] });
+  const rows = Array.from({ length: 20_000 }, (_, id) => ({ id }));
+  expect((await rejection(table.upsert(rows, { partial: true }))).report.checks).toMatchObject([{ failedRows: 1 }]);
+});

@@ -156,7 +156,8 @@ describe("a delivery that fails", () => {
 
 test("a purge erases a key from the error table and the outputs, under a column's old name too", async () => {
   const shown = verdict("any", "select true as passed", { outputs: { all: "select * from <TABLE_NAME>" } });
-  const table = await newTable({ key: "email", validators: [POSITIVE, shown] });
+  const table = await newTable({ key: "email", validators: [POSITIVE, rule("small", "x < 9"), shown] });
+  await rejection(table.upsert([{ email: "gone@example.org", x: 9 }]));
   await table.upsert([
     { email: "gone@example.org", x: 0 },
     { email: "kept@example.org", x: 0 },
