@@ -20,12 +20,22 @@ export interface SettingsSources extends RuleSelection {
   readonly plugins?: readonly string[] | undefined;
   /** Spark Expectations' rules or DLT's constraints, as `loadRules` takes them. */
   readonly rules?: RuleSource | undefined;
+  /** Great Expectations suites, as files or as JSON. For other than the default gate, use `suite` in `validators`. */
+  readonly suites?: readonly (string | object)[] | undefined;
 }
 
 /** Options for `Table.create`, `open` or `openOrCreate`. Every fault in the settings is found here, before any write. */
 export async function resolveOptions(sources: SettingsSources = {}): Promise<TableOptions> {
-  assertKnownOptions(sources, ["config", "settings", "plugins", "rules", ...SELECTION_OPTIONS]);
-  const { config, settings: given = {}, plugins = [], rules, onNotice = emitNotice, ...selection } = sources;
+  assertKnownOptions(sources, ["config", "settings", "plugins", "rules", "suites", ...SELECTION_OPTIONS]);
+  const {
+    config,
+    settings: given = {},
+    plugins = [],
+    rules,
+    suites = [],
+    onNotice = emitNotice,
+    ...selection
+  } = sources;
   const fromFile = config === undefined ? [] : await readSettingsFile(config);
   const settings = new Settings([...fromFile, ...Object.entries(given)], onNotice);
 
@@ -36,5 +46,9 @@ export async function resolveOptions(sources: SettingsSources = {}): Promise<Tab
   const { validators = [], available } = resolveValidators(await loadPlugins(plugins));
   const checks =
     rules === undefined ? [] : await loadRules(rules, { ...selection, table: selection.table ?? table.name, onNotice });
+  for (const source of [suites].flat()) {
+    const { loadSuite, suite } = await import("../expectations.ts");
+    checks.push(...suite(typeof source === "string" ? await loadSuite(source) : source));
+  }
   return { ...table, validators: [...validators, ...checks], available, settings: settings.toObject() };
 }

@@ -4,15 +4,18 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { LakegateError, messageOf } from "../errors.ts";
 
-const MAX_BYTES = 2 ** 20;
-
-export async function readText(path: string, holding: "settings" | "rules"): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((cause: NodeJS.ErrnoException) => {
+export async function readText(path: string, holding: "settings" | "rules" | "suite", mostMiB = 1): Promise<string> {
+  const most = mostMiB * 2 ** 20;
+  const bytes = await buffer(createReadStream(path, { end: most })).catch((cause: NodeJS.ErrnoException) => {
     throw cause.code === "ENOENT"
       ? new LakegateError("not-found", `There is no ${holding} file at ${path}.`, { cause })
       : new LakegateError("invalid", `Cannot read the ${holding} file ${path}: ${messageOf(cause)}`, { cause });
   });
-  if (bytes.length > MAX_BYTES) throw new LakegateError("invalid", `${path} is over the 1 MiB limit for ${holding}.`);
+  if (bytes.length > most)
+    throw new LakegateError(
+      "invalid",
+      `${path} is over the ${mostMiB} MiB limit for ${holding === "suite" ? "a suite" : holding}.`,
+    );
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (cause) {

@@ -5,6 +5,7 @@ import type { Expression } from "../tree.ts";
 import { AGGREGATES, WINDOWS } from "./aggregates.ts";
 import { ARITHMETIC } from "./arithmetic.ts";
 import { ARRAYS, HIGHER_ORDER } from "./arrays.ts";
+import { CHECKING } from "./checking.ts";
 import { DATES } from "./dates.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
 import { CONDITIONALS, PREDICATES } from "./logic.ts";
@@ -37,6 +38,7 @@ const FAMILIES: Record<string, Declarations> = {
   JSON: JSON_FUNCTIONS,
   Aggregate: AGGREGATES,
   Window: WINDOWS,
+  "Lakegate's own": CHECKING,
 };
 
 export const FUNCTIONS: ReadonlyMap<string, FunctionEntry> = new Map(

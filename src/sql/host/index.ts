@@ -8,9 +8,11 @@ import { parseType } from "../parse/data-type.ts";
 import { likeToRegex } from "../regex/like.ts";
 import { formatDate, formatTimestamp, readDate, readTimestamp } from "./calendar.ts";
 import { conformJson, getJsonObject, jsonArrayLength, jsonObjectKeys, quoteJson } from "./json.ts";
+import { isJson, matchesJsonSchema } from "./json-schema.ts";
 import { extractAll, firstMatch, replaceAll, split } from "./matching.ts";
 import { calculate, formatNumber, javaDouble, round, tinyDecimal } from "./numbers.ts";
 import { remembered } from "./remembered.ts";
+import { isDatetime, matchesStrftime } from "./strftime.ts";
 import { initcap, levenshtein, soundex, substringIndex } from "./strings.ts";
 import { type Offsets, toUtc, zoneOffsets } from "./zones.ts";
 
@@ -54,6 +56,10 @@ const OPERATIONS = {
   json_object_keys: jsonObjectKeys,
   from_json: (text, ddl) => conformJson(text, typeOf(ddl)),
   quote_json: quoteJson,
+  is_json: isJson,
+  matches_json_schema: matchesJsonSchema,
+  is_datetime: isDatetime,
+  matches_strftime: matchesStrftime,
 } satisfies Record<string, Operation>;
 
 type Operation = (...args: string[]) => string | number | bigint | boolean | string[] | null;

@@ -1,5 +1,6 @@
 import type { Form } from "../template.ts";
 import { ARITHMETIC } from "./arithmetic.ts";
+import { CHECKING_FORMS } from "./checking.ts";
 import { COLLECTIONS } from "./collections.ts";
 import { DATES } from "./dates.ts";
 import { JSON_FORMS } from "./json.ts";
@@ -19,5 +20,6 @@ export const FORMS: ReadonlyMap<string, Form> = new Map(
     ...DATES,
     ...COLLECTIONS,
     ...JSON_FORMS,
+    ...CHECKING_FORMS,
   }),
 );

@@ -1,0 +1,44 @@
+/** Suite files, which are JSON as Python writes it: with bare Infinity and NaN, and integers of any size. */
+
+import { writeFile } from "node:fs/promises";
+import type { SuiteJson } from "../../validators/expectations/model.ts";
+import { forSaving, normalizeSuite } from "../../validators/expectations/suite-json.ts";
+import { within } from "../../validators/rules/options.ts";
+import { LakegateError, messageOf } from "../errors.ts";
+import { readText } from "../settings/text.ts";
+
+const MAX_MIB = 16;
+const PYTHON_ONLY: Readonly<Record<string, string>> = { Infinity: "1e999", NaN: "null" };
+
+/** Reads a suite in the shape of GX 0.18 or 1.x, and gives it in that of 1.x. */
+export async function loadSuite(path: string): Promise<SuiteJson> {
+  const { parse } = await import("lossless-json");
+  const text = await readText(path, "suite", MAX_MIB);
+  const json = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|Infinity|NaN/gs, (found) => PYTHON_ONLY[found] ?? found);
+  let tree: unknown;
+  try {
+    tree = parse(json, null, (digits) =>
+      /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
+    );
+  } catch (cause) {
+    const [, position] = /position (\d+)/.exec(messageOf(cause)) ?? [];
+    const line = position ? `, line ${json.slice(0, Number(position)).split("\n").length}` : "";
+    throw new LakegateError(
+      "invalid",
+      `${path}${line}: not valid JSON (${messageOf(cause).replace(/ at position.*/s, "")}).`,
+      { cause },
+    );
+  }
+  return within(path, () => normalizeSuite(tree));
+}
+
+/** Writes a suite in the shape that GX 1.x loads. */
+export async function saveSuite(path: string, json: object): Promise<void> {
+  const { stringify } = await import("lossless-json");
+  const suite = normalizeSuite(json);
+  const infinite = { test: (value: unknown) => value === Infinity || value === -Infinity, stringify: String };
+  const text = stringify({ ...suite, expectations: suite.expectations.map(forSaving) }, undefined, 2, [infinite]);
+  await writeFile(path, `${text}\n`).catch((cause) => {
+    throw new LakegateError("invalid", `Cannot write the suite to ${path}: ${messageOf(cause)}`, { cause });
+  });
+}

@@ -1,0 +1,104 @@
+/** Expectations of which values a column holds, and how often. */
+
+import type { Arguments } from "../arguments.ts";
+import { allOf, among, membersOf, show } from "../literals.ts";
+import type { Definition, Definitions, Kwargs, Reader } from "../model.ts";
+
+/** A result lists no more of a column's distinct values than this. */
+export const MOST_LISTED = 1000;
+
+/** A query for each `value` and its `count`. */
+export function valueCounts(args: Arguments, condition?: string): string {
+  const [, value] = args.column();
+  return `select ${value} as value, count(*) as count from ${args.rows(`${value} is not null`, condition)} group by 1`;
+}
+
+/** Gives what goes with the member that `value` is, or NULL. */
+export function lookUp(members: readonly unknown[], result: (index: number) => string): string {
+  const cases = members.map((member, index) => `when ${among("value", [member])} then ${result(index)}`);
+  return cases.length > 0 ? `case ${cases.join(" ")} end` : "int(null)";
+}
+
+/** Whether the column may hold `only` members of the set, and whether it must hold `all` of them. */
+function ofDistinct(verb: string, { only, all }: { only: boolean; all: boolean }): Definition {
+  return {
+    takes: ["column", "value_set"],
+    compile(args) {
+      const [name, value] = args.column();
+      const set = args.listOrNull("value_set");
+      const members = membersOf(set ?? []);
+      const listed = set ? among(value, members) : "true";
+      const strangers = args.rows(`${value} is not null`, `not ${listed}`);
+      const tables = [
+        `(select ${only ? "count(*)" : `count(${value}) * 0`} as strange from ${strangers}) others`,
+        ...(all
+          ? [`(select count(*) as found from (${valueCounts(args, set ? listed : "false")}) counts) members`]
+          : []),
+      ];
+      const words = set ? `${verb} ${show(set)}` : "be any";
+
+      async function result(_: unknown, reader: Reader): Promise<Kwargs> {
+        const isStrange = set ? `not ${among("value", members)}` : "false";
+        const ranked = `
+          select *, ${lookUp(members, String)} as place, ${isStrange} as strange, count_if(${isStrange}) over () as total,
+            row_number() over (order by value) as rank
+          from (${valueCounts(args)}) counts`;
+        const most = Math.max(MOST_LISTED, reader.partial) + members.length;
+        const rows = await reader.rows(
+          `select * from (${ranked}) ranked where rank <= ${most} or place is not null order by rank`,
+        );
+        const counts = rows.slice(0, MOST_LISTED).map((row) => ({ value: row.value, count: row.count }));
+        const unexpected = rows.filter((row) => row.strange).map((row) => row.value);
+        const found = new Set(rows.map((row) => row.place));
+        const missing = members.filter((_member, index) => !found.has(index));
+        return {
+          observed_value: counts.map((entry) => entry.value),
+          ...(only && {
+            unexpected_count: rows[0]?.total ?? 0,
+            partial_unexpected_list: unexpected.slice(0, reader.partial),
+          }),
+          ...(all && { missing_count: missing.length, partial_missing_list: missing.slice(0, reader.partial) }),
+          details: { value_counts: counts },
+        };
+      }
+
+      const missing = all ? `${members.length} - found` : "0";
+      return {
+        kind: "verdict",
+        sentence: `The distinct values of ${name} must ${words}`,
+        from: tables.join(" cross join "),
+        passed: allOf(["strange = 0", `${missing} = 0`]),
+        observed: `strange + ${missing}`,
+        expected: [only ? "no row with another value" : [], all ? "no missing value" : []].flat().join(" and "),
+        ...(only && { failedRows: "strange", offenders: `select * from ${strangers}` }),
+        result,
+      };
+    },
+  };
+}
+
+const MOST_COMMON: Definition = {
+  takes: ["column", "value_set", "ties_okay"],
+  compile(args) {
+    const set = args.listOrNull("value_set");
+    const tiesOkay = args.flag("ties_okay");
+    const ranked = `select value, rank() over (order by count desc) as rank from (${valueCounts(args)}) counts`;
+    const listed = `count_if(${set ? among("value", set) : "true"})`;
+    const words = set ? `one of ${show(set)}` : "any value";
+    return {
+      kind: "verdict",
+      sentence: `The most common value of ${args.column()[0]} must be ${words}${tiesOkay ? ", ties allowed" : ""}`,
+      from: `(select ${listed} as listed, sort_array(collect_list(value)) as modes from (${ranked}) ranked where rank = 1) summary`,
+      passed: set ? `listed > 0${tiesOkay ? "" : " and size(modes) = 1"}` : "true",
+      observed: `slice(modes, 1, ${MOST_LISTED})`,
+      expected: words,
+    };
+  },
+};
+
+export const DISTINCT: Definitions = {
+  expect_column_distinct_values_to_be_in_set: ofDistinct("be among", { only: true, all: false }),
+  expect_column_distinct_values_to_contain_set: ofDistinct("include", { only: false, all: true }),
+  expect_column_distinct_values_to_equal_set: ofDistinct("be exactly", { only: true, all: true }),
+  expect_column_most_common_value_to_be_in_set: MOST_COMMON,
+};

@@ -1,0 +1,100 @@
+/** Expectations of each value in one column. */
+
+import { invalid } from "../../rules/options.ts";
+import { type Arguments, RANGE } from "../arguments.ts";
+import { among, double, show } from "../literals.ts";
+import type { Definition, Definitions, RowTest } from "../model.ts";
+
+/** `words` follow "must". */
+type Test = (value: string, args: Arguments) => [words: string, predicate: string | undefined];
+
+/** Nulls are set aside. */
+export function ofValues(takes: readonly string[], test: Test): Definition {
+  return {
+    takes: ["column", "mostly", ...takes],
+    compile(args) {
+      const [name, value] = args.column();
+      const [words, predicate] = test(value, args);
+      const present = `${value} is not null`;
+      return {
+        kind: "rows",
+        sentence: `${name} must ${words}`,
+        columns: [name],
+        listedAs: "value",
+        present,
+        predicate,
+      };
+    },
+  };
+}
+
+function ofNulls(words: string, test: string): Definition {
+  const { takes, compile } = ofValues([], (value) => [words, `${value} ${test}`]);
+  return { takes, compile: (args) => ({ ...(compile(args) as RowTest), present: undefined }) };
+}
+
+function ofSet(negation: "" | "not "): Definition {
+  return ofValues(["value_set"], (value, args) => {
+    const set = args.listOrNull("value_set");
+    return set ? [`${negation}be one of ${show(set)}`, negation + among(value, set)] : ["be any value", "true"];
+  });
+}
+
+function ofOrder(verb: string, operator: string): Definition {
+  return ofValues(["strictly"], (value, args) => {
+    const strictly = args.flag("strictly");
+    const counted = args.condition ? `case when ${args.condition} then ${value} end` : value;
+    const previous = `last(${counted}, true) over (rows between unbounded preceding and 1 preceding)`;
+    return [
+      `${verb}${strictly ? "" : " or stay the same"} from row to row`,
+      `coalesce(${value} ${operator}${strictly ? "" : "="} ${previous}, true)`,
+    ];
+  });
+}
+
+/** Both middle values come from one pass that sorts nothing, unlike Spark's `median`. */
+export function medianOf(value: string): string {
+  const middle = `percentile_approx(double(positive(${value})), array(0.5D, 0.500000000001D))`;
+  return `(${middle}[0] + ${middle}[1]) / 2`;
+}
+
+export const VALUES: Definitions = {
+  expect_column_values_to_be_null: ofNulls("be null", "is null"),
+  expect_column_values_to_not_be_null: ofNulls("not be null", "is not null"),
+  expect_column_values_to_be_unique: ofValues([], () => ["be unique", undefined]),
+  expect_column_values_to_be_between: ofValues(RANGE, (value, args) => {
+    const { bounds, words, test } = args.range();
+    const [min, max] = bounds as number[];
+    if (bounds.length === 0) throw invalid("Give min_value, max_value or both.");
+    if (typeof min === typeof max && Number(min) > Number(max)) throw invalid("min_value is above max_value.");
+    return [`be ${words}`, test(value)];
+  }),
+  expect_column_values_to_be_in_set: ofSet(""),
+  expect_column_values_to_not_be_in_set: ofSet("not "),
+  expect_column_values_to_be_increasing: ofOrder("rise", ">"),
+  expect_column_values_to_be_decreasing: ofOrder("fall", "<"),
+  expect_column_value_z_scores_to_be_less_than: ofValues(["threshold", "double_sided"], (value, args) => {
+    const [threshold, isDoubleSided] = [args.number("threshold"), args.flag("double_sided", true)];
+    const of = (aggregate: string): string => `(select ${aggregate}(${value}) from ${args.rows()})`;
+    const score = `(${value} - ${of("avg")}) / ${of("stddev")}`;
+    return [
+      `have ${isDoubleSided ? "an absolute" : "a"} z-score below ${threshold}`,
+      // With no spread there are no scores, and nothing stands out.
+      `coalesce(${isDoubleSided ? `abs(${score})` : score} < ${double(threshold)}, true)`,
+    ];
+  }),
+  expect_column_values_to_not_be_outliers: ofValues(["method", "multiplier"], (value, args) => {
+    const [method, multiplier] = [args.choice("method", ["iqr", "std"]), args.number("multiplier", 1.5)];
+    if (multiplier < 0) throw invalid("multiplier must not be negative.");
+    const [centre, spread] = (
+      method === "iqr"
+        ? [medianOf(value), `percentile(${value}, 0.75D) - percentile(${value}, 0.25D)`]
+        : [`avg(${value})`, `stddev(${value})`]
+    ).map((aggregate) => `(select ${aggregate} from ${args.rows()})`);
+    const measure = method === "iqr" ? "interquartile ranges of the median" : "standard deviations of the mean";
+    return [
+      `lie within ${multiplier} ${measure}`,
+      `coalesce(nullif(abs(${value} - ${centre}), 0) < ${double(multiplier)} * ${spread}, true)`,
+    ];
+  }),
+};

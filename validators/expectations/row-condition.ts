@@ -1,0 +1,58 @@
+/** A row condition in any of GX's syntaxes, as Spark SQL. */
+
+import { LakegateError } from "../../src/plugin/index.ts";
+import { assertExpression, sparkName } from "../../src/sql/index.ts";
+import { invalid, oneOf, requireText, within } from "../rules/options.ts";
+import { allOf, among, anyOf, beside } from "./literals.ts";
+import type { Kwargs } from "./model.ts";
+import { pythonCondition } from "./python-condition.ts";
+
+const PARSERS = ["great_expectations", "great_expectations__experimental__", "pandas", "spark", "sql"] as const;
+const DEEPEST = 50;
+
+export function rowCondition(condition: unknown, parser: unknown): string | undefined {
+  if (condition === undefined || condition === null || condition === "") return undefined;
+  return typeof condition === "string" ? fromText(condition, parser) : fromObject(condition, parser, 0);
+}
+
+function fromText(text: string, parser: unknown): string {
+  const named = parser === undefined || parser === null ? undefined : oneOf("condition_parser", parser, PARSERS);
+  const asSql = (): string => within("row_condition", () => assertExpression(text));
+  if (named === "spark" || named === "sql") return asSql();
+  if (named) return pythonCondition(text, named === "pandas");
+  if (/\bcol\(/.test(text)) return pythonCondition(text, false);
+  try {
+    return pythonCondition(text, true);
+  } catch (error) {
+    if (!(error instanceof LakegateError)) throw error;
+    return asSql();
+  }
+}
+
+function fromObject(given: unknown, parser: unknown, depth: number): string {
+  if (depth > DEEPEST) throw invalid(`row_condition nests deeper than the limit of ${DEEPEST} levels.`);
+  const node: Kwargs = Object(given);
+  const type = oneOf("A row_condition's type", node.type, ["comparison", "nullity", "and", "or", "pass_through"]);
+  if (type === "pass_through") {
+    const text = requireText("pass_through_filter", node.pass_through_filter);
+    return fromText(text, parser === "pandas" || parser === "spark" ? parser : undefined);
+  }
+  if (type === "and" || type === "or") {
+    const { conditions } = node;
+    if (!Array.isArray(conditions) || conditions.length === 0) throw invalid(`"${type}" needs a list of conditions.`);
+    return (type === "and" ? allOf : anyOf)(conditions.map((part) => fromObject(part, parser, depth + 1)));
+  }
+  const column = sparkName(requireText("A row_condition's column name", Object(node.column).name));
+  if (type === "nullity") {
+    if (typeof node.is_null !== "boolean") throw invalid("is_null must be true or false.");
+    return `${column} is ${node.is_null ? "null" : "not null"}`;
+  }
+  const { parameter } = node;
+  const operator = oneOf("operator", node.operator, ["==", "!=", "<", "<=", ">", ">=", "IN", "NOT_IN"]);
+  if (parameter === undefined || parameter === null) {
+    throw invalid("A comparison needs a parameter. To test for null, use the type nullity.");
+  }
+  if (operator !== "IN" && operator !== "NOT_IN") return `${column} ${operator} ${beside(column, parameter)}`;
+  if (!Array.isArray(parameter)) throw invalid(`${operator} needs a list as its parameter.`);
+  return `${operator === "IN" ? "" : "not "}${among(column, parameter)}`;
+}
