@@ -42,9 +42,11 @@ export function validate(dataset: Dataset, options: ValidateOptions): Promise<Va
     const relation = await relationOf(dataset, session);
     const { schema } = relation;
     const views = await openViews(session, viewSources(options), checks);
-    // With no write, the dataset is the table, its partitions and the batch at once.
+    // With no write, the dataset is the table, its partitions and the batch at once. Drop rules still apply.
     const plan = planChecks(
-      checks.map((check) => (check.kind === "query" ? { ...check, scope: "table" } : check)),
+      checks.map((check) =>
+        check.kind === "query" && check.scope !== "accepted" ? { ...check, scope: "table" } : check,
+      ),
       schema,
       schemasOf(views),
     );

@@ -2,9 +2,10 @@
 
 import { query } from "../engine/relation.ts";
 import type { Check, CheckResult } from "../plugin/index.ts";
+import { TABLE_NAME } from "../sql/index.ts";
 import type { Metrics } from "./metrics/measure-table.ts";
 import type { Plan } from "./plan.ts";
-import { runRowChecks } from "./row-checks.ts";
+import { breachOf, removesRows, runRowChecks } from "./row-checks.ts";
 import type { Judging, Rows, Transition } from "./subject.ts";
 import { inPlanOrder, runTableChecks } from "./table-checks.ts";
 
@@ -27,6 +28,7 @@ export async function checkStandingRows(
     operation: "upsert",
     written: none,
     removed: none,
+    accepted: plan.queries.some(({ scope }) => scope === "accepted") ? survivorsOf(judging, plan, rows) : undefined,
     partitionsAffected: new Set(),
     inAffectedPartitions: () => sides,
     keepsUnique: async () => false,
@@ -36,4 +38,13 @@ export async function checkStandingRows(
   const { results, metrics } = await runTableChecks(judging, plan, transition, {});
   const scanned = rowResults.map((result): CheckResult => ({ ...result, evaluation: "scan" }));
   return { results: inPlanOrder(plan, [...scanned, ...results]), metrics };
+}
+
+/** The rows that a write would keep. The verdict is a column first, because a predicate may hold a window. */
+function survivorsOf({ views }: Judging, plan: Plan, rows: Rows): Rows {
+  const breaches = plan.rows.filter(removesRows).map((check) => `coalesce(${breachOf(check)}, false)`);
+  if (breaches.length === 0) return rows;
+  const judged = `select *, ${breaches.join(" or ")} as _lakegate_removed from ${TABLE_NAME}`;
+  const sql = `select * except (_lakegate_removed) from (${judged}) where not _lakegate_removed`;
+  return { relation: query(sql, { ...views, [TABLE_NAME]: rows.relation }) };
 }

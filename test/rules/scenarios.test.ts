@@ -1,5 +1,13 @@
 import { describe, expect, it } from "vitest";
-import { allowedValues, Dataset, expectAllOrQuarantine, expectOrDrop, hasFormat, loadRules } from "../../src/index.ts";
+import {
+  allowedValues,
+  Dataset,
+  expectAllOrQuarantine,
+  expectOrDrop,
+  hasFormat,
+  loadRules,
+  validate,
+} from "../../src/index.ts";
 import { example } from "../cli/support.ts";
 import { newTable, rejection, rowsOf } from "../support/tables.ts";
 import { brokenRules, resultFor, rule, saved, sideRows, statsCounts } from "./support.ts";
@@ -56,6 +64,16 @@ describe("pitfalls of other rule engines", () => {
     expect(resultFor(report, "watch (source)")).toMatchObject({ status: "warned", actual: -1 });
     expect(resultFor(report, "watch (target)")).toMatchObject({ status: "passed", actual: 1 });
     await rejection(table.insert([{ id: -1 }]));
+  });
+
+  it("does the same for a dataset that is only validated", async () => {
+    const validators = await loadRules([
+      rule("first", "row_number() over (partition by id order by 1) = 1", { action_if_failed: "drop" }),
+      rule("positive", "id > 0", { action_if_failed: "quarantine" }),
+      rule("rows", "count(*) > 0", { rule_type: "agg_dq" }),
+    ]);
+    const { checks } = await validate(await Dataset.from([{ id: 1 }, { id: 1 }, { id: -1 }]), { validators });
+    expect(checks.map(({ actual }) => actual)).toEqual([1, 1, 3, 1]);
   });
 
   it("names a table that no rule matches", async () => {

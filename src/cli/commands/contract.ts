@@ -149,9 +149,10 @@ function formatCheck(check: Check): string {
 
 function meaningOf(check: Check): string | undefined {
   if (check.kind === "code") return "a custom validator, which each writer must load";
-  if (check.kind === "row") return `every row: ${check.predicate}`;
+  if (check.kind === "row") return `every row: ${check.predicate} (else ${check.action ?? "fail"})`;
   // A default name says all there is to say.
   if (check.name.includes(check.sql)) return undefined;
-  const { sql, expect, scope } = check;
+  const { sql, expect, scope, labels, action = "fail" } = check;
+  if (expect.kind === "verdict") return `${labels?.expectation ?? sql} (else ${action}; scope: ${scope})`;
   return `${sql} (must be ${expect.kind === "value" ? expect.value : expect.kind}; scope: ${scope})`;
 }
