@@ -5,11 +5,15 @@ import { mapConcurrently } from "../store/concurrency.ts";
 import type { Store } from "../store/store.ts";
 import { type Action, commitPath, damagedLog, decodeCommit } from "./actions.ts";
 import { hintedCheckpoint, type Listing, listLog } from "./listing.ts";
+import { versionPrefix } from "./paths.ts";
 import { assertReadable } from "./protocol.ts";
 import { Replay, type Snapshot } from "./snapshot.ts";
 
 /** Commits fetched at once, and so held in memory at once. */
 const COMMITS_AT_ONCE = 32;
+const PROBES_AT_ONCE = 12;
+/** This far past the hint, a later checkpoint is likely. */
+const MOST_PROBES = 64;
 
 export interface Commit {
   readonly bytes: Uint8Array;
@@ -27,6 +31,8 @@ export interface LoadOptions {
   readonly version?: number | undefined;
   /** An earlier snapshot to go on from, unless a checkpoint is closer. */
   readonly base?: Snapshot | undefined;
+  /** Whether a commit made at a time is too young for anything after it to have been pruned. */
+  readonly isRecent?: ((time: number) => boolean) | undefined;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -53,6 +59,8 @@ export function finishReplay(replay: Replay, version: number, commit: Commit | u
 export async function loadSnapshot(store: Store, options: LoadOptions): Promise<Loaded | undefined> {
   const { version, base, signal } = options;
   const hint = base?.version ?? (await hintedCheckpoint(store, signal));
+  const probed = hint > 0 && !base && version === undefined && (await loadByName(store, hint, options));
+  if (probed) return probed;
   const from = version !== undefined && version < hint ? 0 : hint;
   try {
     const loaded = await loadFrom(store, await listLog(store, from, signal), options);
@@ -62,6 +70,43 @@ export async function loadSnapshot(store: Store, options: LoadOptions): Promise<
   }
   // The hint was wrong, its checkpoint is damaged, or a cleanup got in the way: look at the whole log, as it is now.
   return loadFrom(store, await listLog(store, 0, signal), options);
+}
+
+/**
+ * Loads a busy table without listing its log, which on a local disk costs as much as the log is long. Undefined if
+ * anything is out of the ordinary.
+ */
+async function loadByName(store: Store, hint: number, { isRecent, signal }: LoadOptions): Promise<Loaded | undefined> {
+  if (!isRecent) return undefined;
+  const commits: Commit[] = [];
+  // It ends on several absent commits in a row, so that one lost file is not taken for the end of the log.
+  for (let found = PROBES_AT_ONCE; found > PROBES_AT_ONCE / 2; ) {
+    if (commits.length > MOST_PROBES) return undefined;
+    const versions = Array.from({ length: PROBES_AT_ONCE }, (_, index) => hint + commits.length + index);
+    const probes = await mapConcurrently(versions, PROBES_AT_ONCE, (version) => readCommit(store, version, signal));
+    found = probes.findLastIndex(Boolean) + 1;
+    if (probes.slice(0, found).includes(undefined)) return undefined;
+    commits.push(...probes.flatMap((commit) => commit ?? []));
+  }
+  const [last, version] = [commits.at(-1), hint + commits.length - 1];
+  if (!last) return undefined;
+  const time = last.actions.find((action) => "commitInfo" in action)?.commitInfo.timestamp;
+  const isLast = typeof time === "number" && isRecent(time);
+  if (!isLast) {
+    const later = await listLog(store, version + 1, signal);
+    if (later.commits.length + later.checkpoints.length > 0) return undefined;
+  }
+
+  const { readCheckpoint, UnreadableCheckpoint } = await import("./checkpoint/read.ts");
+  try {
+    const paths = [`${versionPrefix(hint)}.checkpoint.parquet`];
+    const replay = await readCheckpoint(store, { version: hint, paths }, signal);
+    for (const { actions } of commits.slice(1)) replay.apply(actions);
+    return finishReplay(replay, version, last);
+  } catch (error) {
+    if (error instanceof UnreadableCheckpoint) return undefined;
+    throw error;
+  }
 }
 
 async function loadFrom(store: Store, listing: Listing, options: LoadOptions): Promise<Loaded | undefined> {

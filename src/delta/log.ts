@@ -2,7 +2,7 @@ import { LakegateError } from "../errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Action, commitPath, encodeCommit } from "./actions.ts";
 import { type CommitFile, listLog, withoutStrays } from "./listing.ts";
-import { type Commit, finishReplay, type Loaded, loadSnapshot, readCommit } from "./load.ts";
+import { type Commit, finishReplay, type Loaded, type LoadOptions, loadSnapshot, readCommit } from "./load.ts";
 import { LAST_CHECKPOINT_PATH } from "./paths.ts";
 import { isOn } from "./protocol.ts";
 import { Replay, type Snapshot } from "./snapshot.ts";
@@ -31,17 +31,19 @@ interface Cached {
  */
 export class DeltaLog {
   readonly store: Store;
+  readonly #isRecent: LoadOptions["isRecent"];
   #cached: Cached | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, isRecent?: LoadOptions["isRecent"]) {
     this.store = store;
+    this.#isRecent = isRecent;
   }
 
   /** Resolves to undefined when there is no table, and to the same object as before when nothing has changed. */
   async latest(signal?: AbortSignal): Promise<Snapshot | undefined> {
     const before = this.#cached;
     const warm = before && (await this.#advance(before, signal));
-    const after = warm ?? cacheEntry(await loadSnapshot(this.store, { signal }));
+    const after = warm ?? cacheEntry(await loadSnapshot(this.store, { isRecent: this.#isRecent, signal }));
     const current = this.#cached;
     if (current === before || (after && after.snapshot.version > (current?.snapshot.version ?? -1))) {
       this.#cached = after?.landmarks.length ? after : undefined;

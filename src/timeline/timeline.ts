@@ -45,7 +45,7 @@ export class Timeline {
   constructor(store: Store, clock: Clock) {
     this.store = store;
     this.clock = clock;
-    this.log = new DeltaLog(store);
+    this.log = new DeltaLog(store, (time) => Math.abs(clock.now() - time) < FRESH_MS);
   }
 
   /** The last head that was read or written, which may be out of date. */

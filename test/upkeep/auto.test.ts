@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { commitPath } from "../../src/delta/actions.ts";
 import { tombstonesOf } from "../../src/delta/snapshot.ts";
 import { Table } from "../../src/index.ts";
 import { MOST_KEYS, useKey } from "../../src/timeline/idempotency.ts";
@@ -33,6 +34,22 @@ describe("automatic upkeep", () => {
     const { open, paths } = await agingTable({ properties: { "delta.checkpointInterval": "3" } });
     for (let id = 0; id < 6; id++) await (await open({ upkeep: loud })).upsert([row(id)]);
     expect((await paths(/checkpoint\.parquet/)).map((path) => Number(/\d{20}/.exec(path)))).toEqual([3, 6]);
+  });
+
+  it("lets a busy table open without a listing, and still notices a lost commit", async () => {
+    const { table, store, open, pass } = await agingTable({
+      upkeep: loud,
+      properties: { "delta.checkpointInterval": "4" },
+    });
+    for (let id = 0; id < 6; id++) await table.upsert([row(id)]);
+    const list = vi.spyOn(store, "list");
+    expect(await rowsOf(await open())).toHaveLength(6);
+    expect(list).not.toHaveBeenCalled();
+    pass(HOUR);
+    expect(await rowsOf(await open())).toHaveLength(6);
+    expect(list).toHaveBeenCalledOnce();
+    await store.delete([commitPath(6)]);
+    await expect(open()).rejects.toThrow(/version 6 is missing/);
   });
 
   it("makes no store call when nothing is due", async () => {
