@@ -8,3 +8,7 @@ export { loadSuite, saveSuite } from "./expectations/file.ts";
 export { formatResult } from "./expectations/format.ts";
 export type { ExpectationResult, ResultFormat, SuiteResult } from "./expectations/result.ts";
 export { type RunOptions, runSuite, unexpectedRows } from "./expectations/run.ts";
+export type { ColumnProfile } from "./profile/describe.ts";
+export { type Profile, type ProfileOptions, profile } from "./profile/profile.ts";
+export type { CheckpointOptions, CheckpointOutcome } from "./project/checkpoint.ts";
+export { type AssetName, type BatchRequest, Project } from "./project/project.ts";

@@ -6,6 +6,8 @@ import { alterCommand } from "./commands/alter.ts";
 import { changesCommand } from "./commands/changes.ts";
 import { contractCommand } from "./commands/contract.ts";
 import { explainCommand } from "./commands/explain.ts";
+import { profileCommand } from "./commands/profile.ts";
+import { projectCommands } from "./commands/project.ts";
 import { purgeCommand } from "./commands/purge.ts";
 import { queryCommand } from "./commands/query.ts";
 import { replayCommand } from "./commands/replay.ts";
@@ -44,6 +46,8 @@ for (const addCommand of [
   writeCommand,
   queryCommand,
   validateCommand,
+  profileCommand,
+  projectCommands,
   timelineCommand,
   contractCommand,
   explainCommand,

@@ -85,7 +85,7 @@ export async function reportSuite(
   return print(formatResult(result, blockFrom) + (hasOthers ? `\n${await formatChecks(others.checks)}` : ""));
 }
 
-function parametersOf(given: readonly string[] = []): Record<string, unknown> {
+export function parametersOf(given: readonly string[] = []): Record<string, unknown> {
   return Object.fromEntries(
     given.map((parameter) => {
       const [, name, text = ""] = /^([^=\s]+)=(.*)$/s.exec(parameter) ?? [];

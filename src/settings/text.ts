@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { LakegateError, messageOf } from "../errors.ts";
 
-export async function readText(path: string, holding: "settings" | "rules" | "suite", mostMiB = 1): Promise<string> {
+export async function readText(path: string, holding: string, mostMiB = 1): Promise<string> {
   const most = mostMiB * 2 ** 20;
   const bytes = await buffer(createReadStream(path, { end: most })).catch((cause: NodeJS.ErrnoException) => {
     throw cause.code === "ENOENT"
@@ -24,11 +24,16 @@ export async function readText(path: string, holding: "settings" | "rules" | "su
 }
 
 /** JSON is YAML. The failsafe schema keeps every scalar as it was written, so `0123` keeps its zero. */
-export async function parseTree(text: string, path: string): Promise<unknown> {
+export async function parseTree(
+  text: string,
+  path: string,
+  schema: "failsafe" | "core" = "failsafe",
+): Promise<unknown> {
   const { parseDocument } = await import("yaml");
   // The parser does not take a lone carriage return for a line break, though both formats do.
   const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
-    schema: "failsafe",
+    schema,
+    intAsBigInt: true,
     customTags: ["null"],
     merge: true,
   });
@@ -42,7 +47,9 @@ export async function parseTree(text: string, path: string): Promise<unknown> {
     );
   }
   try {
-    return document.toJS();
+    return document.toJS({
+      reviver: (_, value) => (typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value),
+    });
   } catch {
     throw new LakegateError("invalid", `${path} has a YAML alias that is undefined or used too often.`);
   }
