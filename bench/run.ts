@@ -32,7 +32,7 @@ const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${memor
 
 const lab = new Lab(settings);
 process.once("exit", () => lab.close());
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 console.log(machine);
 const results: [string, Result][] = [];
@@ -42,9 +42,10 @@ for (const name of program.processedArgs[0] as string[]) {
   try {
     const findings = await (SCENARIOS[name] as Scenario)(lab);
     const result = { ...findings, machine, date: started.toISOString(), settings, fullSize };
-    saveResult(out, name, result);
-    results.push([name, result]);
-    console.log(`\n${section(name, result)}\n(${Math.round((Date.now() - started.getTime()) / 1000)} s)`);
+    const entry = settings.rows === FULL_ROWS ? name : `${name} --rows ${settings.rows}`;
+    saveResult(out, entry, result);
+    results.push([entry, result]);
+    console.log(`\n${section(entry, result)}\n(${Math.round((Date.now() - started.getTime()) / 1000)} s)`);
   } catch (error) {
     failed.push(name);
     console.error(`\n${name} failed:`, error);

@@ -11,7 +11,8 @@ import { plotSvg } from "./plot.ts";
 const [resultsPath = RESULTS_PATH, folder = join(ROOT, "docs")] = process.argv.slice(2);
 const saved = readResults(resultsPath);
 const names = Object.keys(SCENARIOS);
-const results = Object.entries(saved).toSorted(([a], [b]) => names.indexOf(a) - names.indexOf(b));
+const place = (entry: string): number => names.indexOf(entry.split(" ")[0] as string);
+const results = Object.entries(saved).toSorted(([a], [b]) => place(a) - place(b) || a.length - b.length);
 
 // Where two scenarios measured the same point, the later one in the list wins.
 const allPoints = results.flatMap(([, { points = [] }]) => points);

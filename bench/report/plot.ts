@@ -15,8 +15,6 @@ export function plotSvg(points: readonly Point[]): string {
     marginTop: 30,
     marginBottom: 40,
     inset: 10,
-    // An image takes no colours from the page around it, which may be dark.
-    style: "background: white; color: black; font-size: 12px",
     x: { type: "log", label: "Rows in the table", ticks: [...new Set(sorted.map(({ tableRows }) => tableRows))] },
     y: { type: "log", label: "Mean commit, ms", grid: true, nice: true, tickFormat: "," },
     marks: [
@@ -25,6 +23,9 @@ export function plotSvg(points: readonly Point[]): string {
       Plot.text(sorted, Plot.selectLast({ ...place, text: "system", textAnchor: "start", dx: 8 })),
     ],
   });
+  svg.querySelector("style")?.remove();
+  // An image takes no colours from the page around it, which may be dark.
+  svg.setAttribute("style", "background: white; color: black; font-size: 12px");
   svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
   svg.prepend(Object.assign(document.createElement("title"), { textContent: TITLE }));
   return `${svg.outerHTML}\n`;
