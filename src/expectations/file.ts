@@ -36,7 +36,11 @@ export async function loadSuite(path: string): Promise<SuiteJson> {
 export async function saveSuite(path: string, json: object): Promise<void> {
   const { stringify } = await import("lossless-json");
   const suite = normalizeSuite(json);
-  const infinite = { test: (value: unknown) => value === Infinity || value === -Infinity, stringify: String };
+  // Valid JSON, which every reader takes for infinity.
+  const infinite = {
+    test: (value: unknown) => value === Infinity || value === -Infinity,
+    stringify: (value: unknown) => String(value).replace("Infinity", "1e999"),
+  };
   const text = stringify({ ...suite, expectations: suite.expectations.map(forSaving) }, undefined, 2, [infinite]);
   await writeFile(path, `${text}\n`).catch((cause) => {
     throw new LakegateError("invalid", `Cannot write the suite to ${path}: ${messageOf(cause)}`, { cause });

@@ -116,7 +116,7 @@ export interface ExpectationMethods {
   expectColumnValuesToBeDecreasing(args: Values & { strictly?: boolean }): Result;
   /** Each value is less than `threshold` sample standard deviations from the mean. */
   expectColumnValueZScoresToBeLessThan(args: Values & { threshold: Or<number>; double_sided?: boolean }): Result;
-  /** Each value is nearer the centre than `multiplier` (1.5) times the spread. */
+  /** Each value is within `multiplier` (1.5) times the spread of the quartiles or, with `std`, of the mean. */
   expectColumnValuesToNotBeOutliers(args: Values & { method?: "iqr" | "std"; multiplier?: Or<number> }): Result;
   /** The number of characters in each value is within the bounds. */
   expectColumnValueLengthsToBeBetween(args: Values & Range): Result;

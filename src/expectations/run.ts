@@ -2,7 +2,7 @@
 
 import { type Compiled, compileExpectation, verdictSql } from "../../validators/expectations/compile.ts";
 import { FromNow } from "../../validators/expectations/literals.ts";
-import type { ExpectationJson, Kwargs, Reader } from "../../validators/expectations/model.ts";
+import type { ExpectationJson, Kwargs } from "../../validators/expectations/model.ts";
 import { withParameters } from "../../validators/expectations/parameters.ts";
 import { exactJson, normalizeExpectation, normalizeSuite } from "../../validators/expectations/suite-json.ts";
 import { assertKnownOptions, invalid } from "../../validators/rules/options.ts";
@@ -45,6 +45,9 @@ interface Prepared extends Compiled {
   readonly format: Format;
 }
 
+/** Unless a query keeps the table's names, any of its columns may be made from a sensitive one. */
+type Read = (sql: string, keepsNames: boolean) => Promise<JsonRow[]>;
+
 /** An expectation that cannot run fails with `exception_info`, and the others run all the same. */
 export async function runSuite(dataset: Dataset, json: object, options: RunOptions = {}): Promise<SuiteResult> {
   assertKnownOptions(options, ["resultFormat", "parameters", "views", "sensitive", "signal"]);
@@ -59,13 +62,9 @@ export async function runSuite(dataset: Dataset, json: object, options: RunOptio
     const relations: Record<string, Relation> = { [TABLE_NAME]: table };
     for (const [view, data] of Object.entries(views)) relations[view] = await relationOf(data, session);
     const sensitive = sensitiveColumns(options.sensitive ?? [], table.schema);
-    const rows = async (sql: string): Promise<JsonRow[]> => {
+    const rows: Read = async (sql, keepsNames) => {
       const relation = query(sql, relations);
-      // A column that the query made up may be computed from a sensitive one.
-      const madeUp = readsAny(relation.query, sensitive)
-        ? relation.schema.filter((column) => !findField(table.schema, column.name))
-        : [];
-      const masked = [...sensitive, ...madeUp];
+      const masked = !keepsNames && readsAny(relation.query, sensitive) ? relation.schema : sensitive;
       return (await readJsonRows(session, relation)).map((row) => plainRow(row, relation.schema, masked));
     };
 
@@ -156,14 +155,15 @@ function prepare(
 async function detailsOf(
   { verdict, rowTest, check, query: typed, format }: Prepared,
   { actual }: CheckResult,
-  rows: Reader["rows"],
+  read: Read,
   sensitive: Schema,
 ): Promise<Kwargs> {
   if (!reaches(format, "BASIC")) return {};
   const type = findField(typed.schema, "actual")?.type as DataType;
   // A report cuts a long value short.
   const isCut = typeof actual === "string" && actual.endsWith("…");
-  const observed = isCut ? ((await rows(check.sql))[0]?.actual ?? null) : plain(actual, type);
+  const observed = isCut ? ((await read(check.sql, false))[0]?.actual ?? null) : plain(actual, type);
+  const rows = (sql: string): Promise<JsonRow[]> => read(sql, rowTest !== undefined);
   const reader = { rows, partial: format.partial_unexpected_count, complete: reaches(format, "COMPLETE") };
   if (rowTest && verdict.offenders) {
     const shown = readsAny(typed, sensitive) ? { ...format, exclude_unexpected_values: true } : format;

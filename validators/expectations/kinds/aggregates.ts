@@ -4,7 +4,6 @@ import { invalid } from "../../rules/options.ts";
 import { type Arguments, RANGE, type Range, rangeOf } from "../arguments.ts";
 import { allOf, double } from "../literals.ts";
 import type { Definition, Definitions, Verdict } from "../model.ts";
-import { medianOf } from "./values.ts";
 
 export function inRange(subject: string, from: string, { words, test }: Range): Verdict {
   const sentence = `${subject} must be ${words}`;
@@ -30,6 +29,12 @@ export function ofAggregate(
 function extreme(name: string): (value: string, args: Arguments) => string {
   return (value, args) =>
     `${name}(${args.range().bounds.some((bound) => typeof bound === "number") ? `positive(${value})` : value})`;
+}
+
+/** Both middle values come from one pass that sorts nothing, unlike Spark's `median`. */
+function medianOf(value: string): string {
+  const middle = `percentile_approx(double(positive(${value})), array(0.5D, 0.500000000001D))`;
+  return `(${middle}[0] + ${middle}[1]) / 2`;
 }
 
 /** GX lets a quantile pass that is within this share of a bound. */

@@ -114,7 +114,7 @@ export const SCHEMA: Definitions = {
         const mismatched = sides.filter(([, columns]) => columns.length > 0);
         const hasDetails = mismatched.length > 0 && (isExact || args.has("column_set"));
         return {
-          observed_value: names,
+          observed_value: names.toSorted(),
           ...(hasDetails && { details: { mismatched: Object.fromEntries(mismatched) } }),
         };
       });

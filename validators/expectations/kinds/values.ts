@@ -52,10 +52,8 @@ function ofOrder(verb: string, operator: string): Definition {
   });
 }
 
-/** Both middle values come from one pass that sorts nothing, unlike Spark's `median`. */
-export function medianOf(value: string): string {
-  const middle = `percentile_approx(double(positive(${value})), array(0.5D, 0.500000000001D))`;
-  return `(${middle}[0] + ${middle}[1]) / 2`;
+function statistic(aggregate: string, args: Arguments): string {
+  return `(select ${aggregate}(double(${args.column()[1]})) from ${args.rows()})`;
 }
 
 export const VALUES: Definitions = {
@@ -75,7 +73,7 @@ export const VALUES: Definitions = {
   expect_column_values_to_be_decreasing: ofOrder("fall", "<"),
   expect_column_value_z_scores_to_be_less_than: ofValues(["threshold", "double_sided"], (value, args) => {
     const [threshold, isDoubleSided] = [args.number("threshold"), args.flag("double_sided", true)];
-    const of = (aggregate: string): string => `(select ${aggregate}(${value}) from ${args.rows()})`;
+    const of = (aggregate: string): string => statistic(aggregate, args);
     const score = `(${value} - ${of("avg")}) / ${of("stddev")}`;
     return [
       `have ${isDoubleSided ? "an absolute" : "a"} z-score below ${threshold}`,
@@ -86,15 +84,18 @@ export const VALUES: Definitions = {
   expect_column_values_to_not_be_outliers: ofValues(["method", "multiplier"], (value, args) => {
     const [method, multiplier] = [args.choice("method", ["iqr", "std"]), args.number("multiplier", 1.5)];
     if (multiplier < 0) throw invalid("multiplier must not be negative.");
-    const [centre, spread] = (
-      method === "iqr"
-        ? [medianOf(value), `percentile(${value}, 0.75D) - percentile(${value}, 0.25D)`]
-        : [`avg(${value})`, `stddev(${value})`]
-    ).map((aggregate) => `(select ${aggregate} from ${args.rows()})`);
-    const measure = method === "iqr" ? "interquartile ranges of the median" : "standard deviations of the mean";
+    const of = (aggregate: string): string => statistic(aggregate, args);
+    if (method === "std") {
+      const distance = `nullif(abs(${value} - ${of("avg")}), 0)`;
+      const predicate = `coalesce(${distance} < ${double(multiplier)} * ${of("stddev")}, true)`;
+      return [`lie within ${multiplier} standard deviations of the mean`, predicate];
+    }
+    const reach = `${double(multiplier)} * (q[1] - q[0])`;
+    const quartiles = `select percentile(${value}, array(0.25D, 0.75D)) as q from ${args.rows()}`;
+    const fence = (edge: string): string => `(select ${edge} from (${quartiles}) quartiles)`;
     return [
-      `lie within ${multiplier} ${measure}`,
-      `coalesce(nullif(abs(${value} - ${centre}), 0) < ${double(multiplier)} * ${spread}, true)`,
+      `lie within ${multiplier} interquartile ranges of the quartiles`,
+      `double(${value}) between ${fence(`q[0] - ${reach}`)} and ${fence(`q[1] + ${reach}`)}`,
     ];
   }),
 };
