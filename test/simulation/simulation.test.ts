@@ -1,7 +1,8 @@
 /** SIM_SEEDS=200 runs seeds 1 to 200, and SIM_SEEDS=57-57 replays one. A failure prints the run's trace. */
 
-import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { configureEngine } from "../../src/index.ts";
+import { SideTable } from "../../src/side/side-table.ts";
 import { Timeline } from "../../src/timeline/timeline.ts";
 import { simulate } from "./world.ts";
 
@@ -23,8 +24,22 @@ describe("writers, readers and upkeep under faults", () => {
 });
 
 describe("the same with side tables and replays", () => {
+  // Deliveries that began in one simulated moment would draw their instants in an order that real time decides.
+  beforeEach(() => {
+    const { write } = SideTable.prototype;
+    vi.spyOn(SideTable.prototype, "write").mockImplementation(async function (request) {
+      await this.writer.timeline.clock.sleep(this.layout.role.length);
+      return write.call(this, request);
+    });
+  });
+
+  it("replay from their seed", async () => {
+    const run = async () => (await simulate(first, { sides: true })).trace;
+    expect(await run()).toEqual(await run());
+  }, 180_000);
+
   // A run takes several times as long.
-  it.each(process.env.SIM_SEEDS ? seeds : seeds.slice(0, 2))(
+  it.each(process.env.SIM_SEEDS ? seeds : seeds.slice(1, 2))(
     "account for each row and attempt once with seed %i",
     async (seed) => {
       const { violations, trace } = await simulate(seed, { sides: true });
