@@ -8,9 +8,10 @@ import { signal } from "./interruption.ts";
 import type { Library } from "./library.ts";
 import { addRuleFlags, checksFromRules, type RuleFlags, type Target } from "./rule-flags.ts";
 import { addViewFlag, type SideFlags, sideOptions } from "./side-flags.ts";
+import { addSuiteFlags, checksFromSuites, type SuiteFlags } from "./suite-flags.ts";
 import { notice } from "./terminal.ts";
 
-export interface CheckFlags extends RuleFlags, SideFlags {
+export interface CheckFlags extends RuleFlags, SideFlags, SuiteFlags {
   readonly check?: readonly string[];
   readonly equality?: readonly string[];
   readonly inequality?: readonly string[];
@@ -40,6 +41,7 @@ export function addCheckFlags(command: Command): void {
     .option("--sensitive <columns>", "mask these columns in every sample", names);
   addViewFlag(command);
   addRuleFlags(command);
+  addSuiteFlags(command);
 }
 
 export async function optionsFromFlags(library: Library, flags: CheckFlags, target: Target): Promise<TableOptions> {
@@ -67,7 +69,7 @@ export async function optionsFromFlags(library: Library, flags: CheckFlags, targ
   return {
     ...options,
     ...sideOptions(flags),
-    validators: [...(options.validators ?? []), ...checks, ...rules],
+    validators: [...(options.validators ?? []), ...checks, ...rules, ...(await checksFromSuites(flags))],
     sensitive,
     signal,
   };

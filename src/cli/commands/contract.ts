@@ -100,7 +100,7 @@ async function set(location: string, flags: SetFlags): Promise<void> {
   const sets = Object.values(settings).some((value) => value !== undefined);
   if (validators.length === 0 && !remove && !replace && !masks && !sets) {
     throw usageError(
-      "Say what to change: --check, --rules, --config, --plugin, --remove, --sensitive, --key or another of --help.",
+      "Say what to change: --check, --rules, --suite, --config, --plugin, --remove, --sensitive, --key or another of --help.",
     );
   }
   await using(library.Table.open(location, { ...options, s3: s3Options(flags) }), async (table) => {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { databaseKind, withoutSecrets } from "../../dataset/database/address.ts";
-import type { Table, TableOptions, Validation } from "../../index.ts";
+import type { SuiteResult } from "../../expectations.ts";
+import type { Dataset, Table, TableOptions, Validation } from "../../index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { EXIT_STATUS } from "../failure.ts";
@@ -11,6 +12,7 @@ import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatChecks } from "../render/report.ts";
 import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
+import { reportSuite, runSuiteFromFlags } from "../suite-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 
 type ValidateFlags = CheckFlags &
@@ -19,6 +21,8 @@ type ValidateFlags = CheckFlags &
   EngineFlags &
   StoreFlags &
   JsonFlag & { readonly schema?: string };
+
+const NO_SUITE = { suite: undefined, suiteParam: undefined, blockFrom: undefined, resultFormat: undefined };
 
 export function validateCommand(program: Command): void {
   const command = program
@@ -31,6 +35,7 @@ export function validateCommand(program: Command): void {
       "after",
       examples(
         "lakegate validate lake/people",
+        "lakegate validate lake/people --suite suite.json",
         "lakegate validate people.csv --config hudi.properties --json",
         "lakegate validate people.csv --check 'select count(*) - count(distinct id) from <TABLE_NAME>#0'",
       ),
@@ -41,7 +46,8 @@ export function validateCommand(program: Command): void {
 }
 
 async function validate(source: string, flags: ValidateFlags): Promise<void> {
-  const verdict = await withProgress("checking", () => judge(source, flags));
+  const { suite, ...verdict } = await withProgress("checking", () => judge(source, flags));
+  if (suite) return reportSuite(suite, verdict, flags);
   // Nothing failed, but to report a pass would vouch for rows that nothing looked at.
   if (verdict.checks.length === 0) {
     throw usageError(
@@ -52,31 +58,38 @@ async function validate(source: string, flags: ValidateFlags): Promise<void> {
   await (flags.json ? printJson(verdict) : print((await formatChecks(verdict.checks)).trimStart()));
 }
 
-async function judge(source: string, flags: ValidateFlags): Promise<Validation> {
+async function judge(source: string, flags: ValidateFlags): Promise<Validation & { suite?: SuiteResult }> {
   const library = await loadLibrary(flags);
   const { Dataset, Table } = library;
   const { schema } = flags;
   const s3 = s3Options(flags);
   const isTable = !databaseKind(source) && (await Table.exists(source, { s3, signal }));
-  const given = await optionsFromFlags(library, flags, { location: isTable ? source : undefined });
+  // Here a suite gives a result of its own, and is not turned into a gate.
+  const checkFlags = flags.suite ? { ...flags, ...NO_SUITE } : flags;
+  const given = await optionsFromFlags(library, checkFlags, { location: isTable ? source : undefined });
   const { validators = [], available, sensitive = [], settings, views } = given;
   const options = { validators, sensitive, settings, views, s3, signal };
-  if (!isTable)
-    return library.validate(
-      await Dataset.open(source, { ...fileOptions(flags), ...databaseOptions(flags), schema, s3, signal }),
-      options,
-    );
+  const suiteOn = async (rows: Dataset, masked = sensitive) =>
+    flags.suite && { suite: await runSuiteFromFlags(library, rows, flags, { ...options, sensitive: masked }) };
+  if (!isTable) {
+    const rows = await Dataset.open(source, { ...fileOptions(flags), ...databaseOptions(flags), schema, s3, signal });
+    return { ...(await library.validate(rows, options)), ...(await suiteOn(rows)) };
+  }
 
   return using(Table.open(source, { ...options, available, schema, s3 }), async (table) => {
     // A table leaves these out, but whoever gives them here wants them run on its rows.
     const onBatch = validators.filter((check) => "scope" in check && ["input", "accepted"].includes(check.scope));
     const standing = await table.validate({ signal });
     await accountForSkipped(table, validators, standing.checks, onBatch);
-    if (onBatch.length === 0) return standing;
+    if (onBatch.length === 0 && !flags.suite) return standing;
     const masked = [sensitive, (await table.contract()).sensitive].flat();
     const rows = await table.snapshot({ signal });
     const { passed, checks } = await library.validate(rows, { ...options, validators: onBatch, sensitive: masked });
-    return { passed: standing.passed && passed, checks: [...standing.checks, ...checks] };
+    return {
+      passed: standing.passed && passed,
+      checks: [...standing.checks, ...checks],
+      ...(await suiteOn(rows, masked)),
+    };
   });
 }
 
