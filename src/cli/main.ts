@@ -13,6 +13,7 @@ import { queryCommand } from "./commands/query.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { restoreCommand } from "./commands/restore.ts";
 import { savepointCommand } from "./commands/savepoint.ts";
+import { streamCommand } from "./commands/stream.ts";
 import { timelineCommand } from "./commands/timeline.ts";
 import { upkeepCommands } from "./commands/upkeep.ts";
 import { validateCommand } from "./commands/validate.ts";
@@ -44,6 +45,7 @@ const program = new Command("lakegate")
 
 for (const addCommand of [
   writeCommand,
+  streamCommand,
   queryCommand,
   validateCommand,
   profileCommand,

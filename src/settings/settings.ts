@@ -1,5 +1,7 @@
 import { LakegateError } from "../errors.ts";
 
+export const VALIDATORS_KEY = "hoodie.precommit.validators";
+
 /** A key, or several spellings of one. */
 type Keys = string | readonly string[];
 

@@ -2,8 +2,7 @@
 
 import leven from "leven";
 import { LakegateError } from "../errors.ts";
-import type { Settings } from "./settings.ts";
-import { VALIDATORS_KEY } from "./validator-keys.ts";
+import { type Settings, VALIDATORS_KEY } from "./settings.ts";
 
 /** Families of keys that decide which rows are stored, or what they hold. */
 const CHANGES_RESULTS = [

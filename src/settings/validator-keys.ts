@@ -4,10 +4,10 @@ import { equality, inequality, singleResult } from "../../validators/sql/index.t
 import { LakegateError } from "../errors.ts";
 import type { PreCommitValidator, QueryCheck, Scope } from "../plugin/index.ts";
 import type { TableOptions } from "../table/options.ts";
+import { isOffsetValidator, offsetTolerance, onlyWarns, POLICY_KEY } from "./offset-keys.ts";
 import type { PluginExports } from "./plugins.ts";
-import { lastPart, type Settings } from "./settings.ts";
+import { lastPart, type Settings, VALIDATORS_KEY } from "./settings.ts";
 
-export const VALIDATORS_KEY = "hoodie.precommit.validators";
 export const SCOPE_KEY = "lakegate.validators.scope";
 
 const SQL_VALIDATORS = [
@@ -29,11 +29,14 @@ export function validatorOptions(
   const listed = settings.list(VALIDATORS_KEY)?.value;
   const scope = settings.choice<Scope>(SCOPE_KEY, { table: "table", partitions: "partitions", batch: "batch" })?.value;
   const builtIn = SQL_VALIDATORS.map((validator) => ({ ...validator, queries: settings.text(validator.key)?.value }));
-  const policy = settings.choice(`${VALIDATORS_KEY}.failure.policy`, { FAIL: "fail", WARN_LOG: "warn" });
-  if (policy?.value === "warn") settings.notice(`Ignored ${policy.key}: as in Hudi, a failed validator still rejects.`);
+  if (!offsetTolerance(settings) && onlyWarns(settings)) {
+    settings.notice(`Ignored ${POLICY_KEY}: as in Hudi, a failed validator still rejects.`);
+  }
 
   return ({ validators, checks }) => {
-    const custom = listed?.filter((name) => !builtIn.some(({ className }) => className === lastPart(name)));
+    const custom = listed?.filter(
+      (name) => !isOffsetValidator(name) && !builtIn.some(({ className }) => className === lastPart(name)),
+    );
     const all = validators.map(({ validator }) => validator);
     const chosen = custom ? [...new Set(custom.map((name) => findValidator(name, validators)))] : all;
     assertPaired(builtIn, listed ?? []);

@@ -112,7 +112,27 @@ const SNAPSHOT: Rules<SnapshotOptions> = {
 };
 const REVISION: Rules<RevisionOptions> = { force: FLAG, signal: OBJECT };
 
+const COUNT: Rule = { wanted: "a whole number from 1 up", accepts: (value) => VERSION.accepts(value) && value !== 0 };
+const FUNCTION = WRITE.onProgress;
+
 const VERBS = {
+  stream: {
+    name: TEXT,
+    operation: oneOf("upsert", "insert", "delete"),
+    mergeSchema: FLAG,
+    partial: WRITE.partial,
+    onDuplicate: WRITE.onDuplicate,
+    onUnconvertible: WRITE.onUnconvertible,
+    transform: either(TEXT, FUNCTION),
+    sourceSchema: TEXT,
+    batchRows: COUNT,
+    batchBytes: COUNT,
+    batchMs: VERSION,
+    once: FLAG,
+    onRejected: oneOf("stop", "quarantine"),
+    onBatch: FUNCTION,
+    signal: OBJECT,
+  },
   contract: CONTRACT,
   alter: { retype: BY_COLUMN, rename: BY_COLUMN, drop: COLUMNS, add: TEXT, ...REVISION } satisfies Rules<AlterOptions>,
   snapshot: SNAPSHOT,

@@ -32,6 +32,7 @@ import { readContract, readSnapshot, type TableContract } from "./reading.ts";
 import { requestOf } from "./requests.ts";
 import { setContract } from "./set-contract.ts";
 import { StagedWrite } from "./staged-write.ts";
+import { type StreamBatch, streamPorts } from "./stream-port.ts";
 import { type Validation, validateTable } from "./validate.ts";
 
 /** A Delta table in which a write becomes visible only if it passes the table's checks. */
@@ -47,13 +48,18 @@ export class Table {
   readonly #staged = new Set<StagedWrite>();
   #closed = false;
 
-  private constructor(writer: Writer, { write = {}, upkeep }: TableOptions) {
+  private constructor(writer: Writer, { write = {}, settings = {}, upkeep }: TableOptions) {
     this.location = writer.timeline.store.location;
     this.#writer = writer;
     this.#outbox = writer.outbox as SideOutbox;
     this.#commits = new SharedCommits(writer);
     this.#defaults = write;
     this.#upkeep = upkeep === false ? undefined : new AutoUpkeep(writer, upkeep);
+    streamPorts.set(this, {
+      timeline: writer.timeline,
+      settings,
+      write: (operation, options, batch) => this.#write(operation, [], options, batch),
+    });
   }
 
   /** With a schema the table is stored at once. Without one it begins with its first accepted write. */
@@ -235,8 +241,15 @@ export class Table {
     await Promise.all([...this.#staged].map((staged) => staged.discard()));
   }
 
-  #write(operation: Operation, input: Input | string, options: WriteOptions | undefined): Promise<Report> {
-    return this.#commit(options, async () => this.#commits.write(requestOf(operation, input, this.#defaults, options)));
+  #write(
+    operation: Operation,
+    input: Input | string,
+    options: WriteOptions | undefined,
+    batch?: StreamBatch,
+  ): Promise<Report> {
+    return this.#commit(options, async () =>
+      this.#commits.write({ ...requestOf(operation, input, this.#defaults, options), ...batch }),
+    );
   }
 
   #commit(options: ReadOptions | undefined, work: () => Promise<Report>): Promise<Report> {

@@ -1,6 +1,7 @@
 import type { Snapshot } from "../delta/snapshot.ts";
 import type { CallOptions } from "../store/store.ts";
 import { withoutLapsedKeys } from "../timeline/idempotency.ts";
+import { withoutForgottenMarks } from "../timeline/positions.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import type { Writer } from "../write/writer.ts";
 
@@ -25,7 +26,7 @@ export async function storeCheckpoint(
 ): Promise<boolean> {
   const { writeCheckpoint } = await import("../delta/checkpoint/write.ts");
   const now = clock.now();
-  const trimmed = withoutLapsedKeys(snapshot, now);
+  const trimmed = withoutForgottenMarks(withoutLapsedKeys(snapshot, now));
   const written = await writeCheckpoint(store, trimmed, { now, signal });
   log.replace(snapshot, trimmed);
   return written;

@@ -18,6 +18,8 @@ export interface Incoming {
   /** A condition on the batch that is true, and never NULL, for a row that deletes its key. */
   readonly deletes: string;
   readonly deleteCount: number;
+  /** A delete may have no ordering value, as a Kafka tombstone has not. It then beats whatever came before it. */
+  readonly unorderedDeletes: boolean;
   /** Why the rows cannot be merged by key, unless those at fault are taken out first. */
   readonly fault: LakegateError | undefined;
 }
@@ -31,7 +33,7 @@ export async function conformKeys(
 ): Promise<Incoming> {
   const roots = new Set([...keys.identity, ...keys.ordering].map(({ root }) => root));
   const batch = await conformAndGenerate(session, parts, [...roots], schema, { ignoreUnknown: true });
-  return assertMergeable(await inspect(session, batch, { ...keys, ordering: [] }, "true"));
+  return assertMergeable(await inspect(session, batch, { ...keys, ordering: [] }, "true", false));
 }
 
 export async function conformRows(
@@ -40,11 +42,13 @@ export async function conformRows(
   schema: Schema,
   keys: KeyColumns,
   tolerate: ConformOptions["tolerate"],
+  unorderedDeletes: boolean,
 ): Promise<Incoming> {
   const marked = keys.key.length > 0 && parts.some(({ relation }) => findField(relation.schema, DELETE_MARKER));
   const markerColumn = marked && !findField(schema, DELETE_MARKER) ? [field(DELETE_MARKER, "boolean")] : [];
   const batch = await conformAndGenerate(session, parts, [...schema, ...markerColumn], schema, { tolerate });
-  return inspect(session, batch, keys, marked ? `coalesce(cast(${DELETE_MARKER} as boolean), false)` : "false");
+  const deletes = marked ? `coalesce(cast(${DELETE_MARKER} as boolean), false)` : "false";
+  return inspect(session, batch, keys, deletes, marked && unorderedDeletes);
 }
 
 export function assertMergeable(incoming: Incoming): Incoming {
@@ -67,7 +71,7 @@ export async function withoutRows(
     rowCount: incoming.batch.rowCount - gone.count,
   };
   const isPlain = !incoming.fault && incoming.deleteCount === 0;
-  return isPlain ? { ...incoming, batch } : inspect(session, batch, keys, incoming.deletes);
+  return isPlain ? { ...incoming, batch } : inspect(session, batch, keys, incoming.deletes, incoming.unorderedDeletes);
 }
 
 /** The rows that are meant to be stored, with the table's columns. */
@@ -81,14 +85,25 @@ export function columnList(schema: Schema, alias?: string): string {
 }
 
 /** Counts the rows that delete, and looks for null keys and ordering values. */
-async function inspect(session: Session, batch: Batch, keys: KeyColumns, deletes: string): Promise<Incoming> {
+async function inspect(
+  session: Session,
+  batch: Batch,
+  keys: KeyColumns,
+  deletes: string,
+  unorderedDeletes: boolean,
+): Promise<Incoming> {
   const required = [...keys.key, ...keys.ordering];
-  if (required.length === 0 || batch.rowCount === 0) return { batch, deletes, deleteCount: 0, fault: undefined };
-  const firstNulls = required.map(({ sql }) => `coalesce(min(if(${sql} is null, ${ROW}, null)), -1)`);
+  if (required.length === 0 || batch.rowCount === 0)
+    return { batch, deletes, deleteCount: 0, unorderedDeletes, fault: undefined };
+  const firstNulls = required.map(({ sql }, index) => {
+    const excused = unorderedDeletes && index >= keys.key.length ? ` and not ${deletes}` : "";
+    return `coalesce(min(if(${sql} is null${excused}, ${ROW}, null)), -1)`;
+  });
   const summary = query(`select count_if(${deletes}), ${firstNulls.join(", ")} from batch`, { batch: batch.relation });
   const [deleteCount = 0, ...rows] = (await readIntegerColumns(session, summary)).map(([value]) => value as number);
 
-  const missing = [...keys.identity, ...keys.ordering].find(({ root }) => !batch.provided.has(root.name));
+  const needed = [...keys.identity, ...(unorderedDeletes ? [] : keys.ordering)];
+  const missing = needed.find(({ root }) => !batch.provided.has(root.name));
   const index = rows.findIndex((row) => row >= 0);
   let message: string | undefined;
   if (missing) {
@@ -98,5 +113,11 @@ async function inspect(session: Session, batch: Batch, keys: KeyColumns, deletes
       `The ${index < keys.key.length ? "key" : "ordering"} column "${required[index]?.name}" is null in ` +
       `${batch.describeRow(rows[index] as number)}. Give it a value, or leave the row out.`;
   }
-  return { batch, deletes, deleteCount, fault: message ? new LakegateError("invalid", message) : undefined };
+  return {
+    batch,
+    deletes,
+    deleteCount,
+    unorderedDeletes,
+    fault: message ? new LakegateError("invalid", message) : undefined,
+  };
 }

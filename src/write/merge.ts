@@ -67,7 +67,7 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
     return onlyWrite(rowsToStore(incoming, table.schema));
   }
 
-  const versions = await session.hold(rankVersions(keys, operation, { arrivals, stored, tombstones }));
+  const versions = await session.hold(rankVersions(merge, { arrivals, stored, tombstones }));
   const where = (condition: string, columns: string): Relation =>
     query(`select ${columns} from versions where ${condition}`, { versions });
   const conditions = {
@@ -113,8 +113,7 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
 
 /** Each version with its `place`, newest first, and its key's `winner`: an input row's number, or NULL. */
 function rankVersions(
-  keys: KeyColumns,
-  operation: Operation,
+  { keys, operation, incoming }: Merge,
   {
     arrivals,
     stored,
@@ -133,13 +132,21 @@ function rankVersions(
       from tombstones t left semi join arrivals a on ${sameKey(keys, "t", "a")} ${unstored}`);
   }
   const newestFirst = [...orderingNames(keys), "arrival"].map((name) => `${name} desc nulls last`);
-  const ranking = `partition by ${keyNames(keys).join(", ")} order by ${[...PRECEDENCE[operation], ...newestFirst].join(", ")}`;
+  const byKey = `partition by ${keyNames(keys).join(", ")}`;
+  let versions = sources.join(" union all ");
+  if (incoming.unorderedDeletes && incoming.deleteCount > 0 && keys.ordering.length > 0) {
+    // A key's last unordered delete ranks below what arrived after it, and above all else.
+    const cut = `max(if(deletes and o0 is null, arrival, null)) over (${byKey})`;
+    versions = `select *, ${cut} as cut from (${versions}) uncut`;
+    newestFirst.unshift("case when arrival > cut then 0 when arrival = cut then 1 else 2 end");
+  }
+  const ranking = `${byKey} order by ${[...PRECEDENCE[operation], ...newestFirst].join(", ")}`;
   const sql = `
     select *,
       row_number() over (${ranking}) as place,
       first_value(arrival) over (${ranking} rows between unbounded preceding and unbounded following) as winner,
       count(file) over (${ranking} rows between unbounded preceding and unbounded following) as stored_rows
-    from (${sources.join(" union all ")}) versions`;
+    from (${versions}) versions`;
   return query(sql, { arrivals, ...(stored && { stored }), ...(tombstones && { tombstones }) });
 }
 

@@ -111,7 +111,14 @@ async function conformInput({ session, request, parts }: Attempt, setting: Setti
   if (request.operation === "delete") return conformKeys(session, parts, shape.schema, keys);
   const named = new Set(plan.rows.filter(removesRows).flatMap((rule) => [...columnsReadBy(judging, rule)]));
   const holdsAny = request.options.onUnconvertible === "hold";
-  return conformRows(session, parts, shape.schema, keys, (column) => holdsAny || named.has(column));
+  return conformRows(
+    session,
+    parts,
+    shape.schema,
+    keys,
+    (column) => holdsAny || named.has(column),
+    request.stream !== undefined,
+  );
 }
 
 function hideSensitive(error: unknown, { judging }: Setting): never {

@@ -1,7 +1,8 @@
 import type { Input } from "../dataset/input.ts";
 import type { SourcePart } from "../dataset/source.ts";
 import type { Session } from "../engine/duckdb/session.ts";
-import type { Operation } from "../plugin/index.ts";
+import type { CheckResult, Operation, RowCounts } from "../plugin/index.ts";
+import type { Advance } from "../timeline/positions.ts";
 import type { Head } from "../timeline/timeline.ts";
 import type { Candidate } from "./candidate.ts";
 import type { ExtraEntries, Replay } from "./outbox.ts";
@@ -16,6 +17,8 @@ export interface Request {
   readonly alsoHeld?: readonly ExtraEntries[] | undefined;
   /** Sees each try once it has been checked. If it throws, the write ends and leaves no trace. */
   readonly vet?: ((candidate: Candidate, head: Head) => Promise<void>) | undefined;
+  /** The rows are a stream's batch, whose commit moves its position. `check` judges its counts. */
+  readonly stream?: (Advance & { readonly check?: ((rows: RowCounts) => CheckResult) | undefined }) | undefined;
   /** The rows come from the error table. */
   readonly replay?: Replay | undefined;
 }

@@ -6,6 +6,7 @@ import { blocksWrite, type Report, type RowCounts, ValidationFailedError } from 
 import { contend } from "../timeline/contention.ts";
 import { committedUnder, useKey } from "../timeline/idempotency.ts";
 import { Instant } from "../timeline/instant.ts";
+import { advanceActions, assertUnmoved } from "../timeline/positions.ts";
 import { inTurn } from "../timeline/queue.ts";
 import type { Head } from "../timeline/timeline.ts";
 import { buildCandidate, type Candidate, changesTable } from "./candidate.ts";
@@ -101,7 +102,8 @@ export class Write {
     if (!candidate || writer.dryRun || verdict.report.outcome === "rejected") return verdict;
     const outcome = { attempt: this.#attempt, instant: this.#instant, head, candidate };
     // A batch with an idempotency key is committed even if it changes nothing now: resent later, it might.
-    if (!changesTable(candidate) && !changesErrorTable(candidate, request) && idempotencyKey === undefined) {
+    const isRemembered = idempotencyKey !== undefined || request.stream !== undefined;
+    if (!changesTable(candidate) && !changesErrorTable(candidate, request) && !isRemembered) {
       await writer.outbox?.post({ ...outcome, report: verdict.report });
       return verdict;
     }
@@ -127,6 +129,7 @@ export class Write {
     };
     const actions = [...candidate.actions];
     if (idempotencyKey !== undefined) actions.push(useKey(idempotencyKey, version, record.time));
+    if (request.stream) for (const action of advanceActions(request.stream, version)) actions.push(action);
     const files = [...candidate.uploads, ...uploads];
     const won = await this.#instant.committing(files, () => writer.timeline.publish(head, record, actions));
     if (!won) return undefined;
@@ -137,6 +140,7 @@ export class Write {
   async #judge(head: Head): Promise<Verdict> {
     const { writer, session, request } = this.#attempt;
     const { snapshot } = head;
+    if (request.stream) assertUnmoved(snapshot, request.stream);
     const key = request.options.idempotencyKey;
     const original =
       key !== undefined && snapshot ? committedUnder(key, snapshot, writer.timeline.clock.now()) : undefined;
@@ -157,7 +161,8 @@ export class Write {
 
     const candidate = await buildCandidate(this.#attempt, this.#instant, head, prepared, previous);
     await request.vet?.(candidate, head);
-    const { rows, checks } = candidate;
+    const { rows } = candidate;
+    const checks = candidate.checks.concat(request.stream?.check?.(rows) ?? []);
     const { inferredSchema } = prepared;
     const outcome = checks.some(blocksWrite) ? "rejected" : "passed";
     const report = {

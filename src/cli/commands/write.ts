@@ -1,44 +1,34 @@
 import { statSync } from "node:fs";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { LakegateError } from "../../errors.ts";
 import type { Table } from "../../index.ts";
-import type { Operation } from "../../plugin/index.ts";
-import type { TableDefinition, TableOptions, WriteOptions } from "../../table/options.ts";
+import type { TableOptions, WriteOptions } from "../../table/options.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
-import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, names, usageError } from "../flags.ts";
+import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
 import { countOf } from "../render/words.ts";
 import { addSideFlags } from "../side-flags.ts";
-import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
+import { addStoreFlags } from "../store-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
+import { addWritingFlags, choice, rowOptions, type WritingFlags, withTableFlags } from "../writing-flags.ts";
 
 interface WriteFlags
-  extends Pick<
-      TableDefinition,
-      "name" | "schema" | "key" | "keyScope" | "ordering" | "partitionBy" | "tableType" | "retention"
-    >,
-    Pick<WriteOptions, "mergeSchema" | "onDuplicate" | "onUnconvertible" | "replace" | "idempotencyKey">,
+  extends WritingFlags,
+    Pick<WriteOptions, "replace" | "idempotencyKey">,
     CheckFlags,
     FileFlags,
     DatabaseFlags,
     EngineFlags,
-    StoreFlags,
     JsonFlag {
-  readonly op?: Operation;
   readonly where?: string;
-  readonly partial?: boolean;
-  readonly updateColumns?: readonly string[];
-  readonly dryRun?: boolean;
-  readonly guard: boolean;
 }
 
 export function writeCommand(program: Command): void {
-  const choice = (flag: string, help: string, ...values: string[]) => new Option(flag, help).choices(values);
   const command = program
     .command("write")
     .summary("check a batch and, if it passes, commit it")
@@ -51,26 +41,9 @@ export function writeCommand(program: Command): void {
       choice("--op <operation>", "default: upsert with a key, else insert", "upsert", "insert", "overwrite", "delete"),
     )
     .option("--where <predicate>", "with --op delete and no files: delete the rows that match")
-    .option("--merge-schema", "add columns that the table lacks")
-    .addOption(
-      new Option("--partial", "upsert: a null or missing value keeps the stored one").conflicts("updateColumns"),
-    )
-    .option("--update-columns <columns>", "upsert: change only these columns of a stored row", names)
-    .addOption(choice("--on-duplicate <action>", "insert: for a key that is stored (default: fail)", "fail", "skip"))
-    .addOption(choice("--on-unconvertible <action>", "for a value of the wrong type (default: fail)", "fail", "hold"))
     .addOption(choice("--replace <what>", "overwrite: what the batch replaces (default: table)", "table", "partitions"))
     .option("--idempotency-key <text>", "write nothing if a write with this key has already committed")
     .option("--dry-run", "run every check and store nothing")
-    .optionsGroup("A new table:")
-    .option("--key <columns>", "the columns that identify a row", names)
-    .addOption(choice("--key-scope <scope>", "where a key is unique (default: table)", "table", "partition"))
-    .option("--ordering <columns>", "of two rows with one key, the higher value here wins", names)
-    .option("--partition-by <columns>", "partition the rows by these columns", names)
-    .option("--schema <ddl>", "such as 'id bigint not null, name string' (default: inferred)")
-    .addOption(choice("--table-type <type>", "default: merge-on-read with a key", "merge-on-read", "copy-on-write"))
-    .option("--retention <time>", "how long old versions are kept, such as '30 days' (default: 7 days)")
-    .option("--name <name>", "default: the folder's name")
-    .option("--no-guard", "let other engines write to the table, unchecked")
     .addHelpText(
       "after",
       examples(
@@ -82,6 +55,7 @@ export function writeCommand(program: Command): void {
     )
     .action(write);
   for (const add of [
+    addWritingFlags,
     addCheckFlags,
     addSideFlags,
     addFileFlags,
@@ -110,16 +84,7 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
     where ??
     (await library.Dataset.open(files, { ...fileOptions(flags), ...databaseOptions(flags), s3: options.s3, signal }));
 
-  const { mergeSchema, onDuplicate, replace, idempotencyKey, updateColumns, partial = updateColumns } = flags;
-  const given = {
-    onUnconvertible: flags.onUnconvertible,
-    mergeSchema,
-    onDuplicate,
-    replace,
-    idempotencyKey,
-    partial,
-    signal,
-  };
+  const given = { ...rowOptions(flags), replace: flags.replace, idempotencyKey: flags.idempotencyKey, signal };
   await using(library.Table[deletes ? "open" : "openOrCreate"](location, options), async (table) => {
     const report = await withProgress("starting", (onProgress) =>
       typeof input === "string"
@@ -173,24 +138,4 @@ async function noticeWhatWasNotStored(
   notice(
     `The table already existed, and did not store ${unstored.join(" or ")}. To do that, use \`lakegate contract set\`.`,
   );
-}
-
-/** A flag wins over the setting that says the same thing. */
-function withTableFlags(options: TableOptions, flags: WriteFlags): TableOptions {
-  const { write: defaults } = options;
-  return {
-    ...options,
-    name: flags.name ?? options.name,
-    schema: flags.schema,
-    key: flags.key ?? options.key,
-    keyScope: flags.keyScope ?? options.keyScope,
-    ordering: flags.ordering ?? options.ordering,
-    partitionBy: flags.partitionBy ?? options.partitionBy,
-    tableType: flags.tableType ?? options.tableType,
-    guarded: flags.guard ? undefined : false,
-    retention: flags.retention,
-    s3: s3Options(flags),
-    dryRun: flags.dryRun,
-    write: { ...defaults, operation: flags.op ?? defaults?.operation },
-  };
 }

@@ -42,14 +42,18 @@ export async function readFound(
   return parts;
 }
 
-async function onLocalDisk(session: Session, file: InputFile): Promise<LocalInputFile> {
+export async function onLocalDisk(session: Session, file: InputFile): Promise<LocalInputFile> {
   if (!file.download) return { ...file, localPath: file.path };
   const localPath = join(await session.folder(), "download");
   await file.download(localPath, { signal: session.signal });
   return { ...file, localPath };
 }
 
-async function withPartitionColumns(session: Session, part: SourcePart, { partition }: InputFile): Promise<SourcePart> {
+export async function withPartitionColumns(
+  session: Session,
+  part: SourcePart,
+  { partition }: Pick<InputFile, "partition">,
+): Promise<SourcePart> {
   const added = partition.filter(([name]) => !findField(part.relation.schema, name));
   if (added.length === 0) return part;
   const constants = added.map(([name, value]) => {

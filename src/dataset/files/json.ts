@@ -35,12 +35,19 @@ export async function readJson(session: Session, file: LocalInputFile, options: 
   const created = await session
     .run(`CREATE TABLE ${table} AS SELECT ${keepDigits("CAST(json AS VARCHAR)")} AS record FROM ${scan}`)
     .catch((error) => failToParse(path, error));
-  const columns = await columnSpellings(session, table, path);
+  return {
+    ...partOfRecords(`SELECT record FROM ${table}`, await columnSpellings(session, table, path), path),
+    rowCount: Number(created.getChunk(0).getRows()[0]?.[0]),
+    spelling: { dateOrder: options.dateOrder },
+  };
+}
 
+/** `records` is a SELECT statement whose column `record` holds objects that have been through `keepDigits`. */
+export function partOfRecords(records: string, columns: readonly Spellings[], label: string): SourcePart {
   // One call parses a record once for all of its members.
   const spellings = columns.flat();
   const pointers = spellings.map((name) => quoteText(`/${name.replaceAll("~", "~0").replaceAll("/", "~1")}`));
-  const members = `SELECT CAST(json_extract(record, [${pointers.join(", ")}]) AS VARCHAR[]) AS members FROM ${table}`;
+  const members = `SELECT CAST(json_extract(record, [${pointers.join(", ")}]) AS VARCHAR[]) AS members FROM (${records})`;
   const values = columns.map((names) => {
     const given = names.map((name) => `members[${spellings.indexOf(name) + 1}]`);
     return `nullif(coalesce(${given.join(", ")}), 'null') AS ${quoteName(names[0])}`;
@@ -48,12 +55,10 @@ export async function readJson(session: Session, file: LocalInputFile, options: 
   return {
     relation: fixedSource(
       columns.map(([name]) => field(name, "string")),
-      values.length > 0 ? `SELECT ${values.join(", ")} FROM (${members})` : `SELECT NULL FROM ${table}`,
+      values.length > 0 ? `SELECT ${values.join(", ")} FROM (${members})` : `SELECT NULL FROM (${records})`,
     ),
-    rowCount: Number(created.getChunk(0).getRows()[0]?.[0]),
     origin: "json",
-    label: path,
-    spelling: { dateOrder: options.dateOrder },
+    label,
   };
 }
 

@@ -4,9 +4,9 @@ import { resolve } from "node:path";
 import { LakegateError } from "../../errors.ts";
 import { quoteText } from "../../sql/duckdb/text.ts";
 import type { StoreOptions } from "../../store/open.ts";
-import type { CallOptions } from "../../store/store.ts";
+import type { CallOptions, Store } from "../../store/store.ts";
 import { assertFileOptions, type FileFormat, type FileOptions } from "./options.ts";
-import { type Place, placeAt } from "./places.ts";
+import { listedFolder, type Place, placeAt } from "./places.ts";
 
 export interface InputFile extends Pick<Place, "path" | "download"> {
   readonly format: FileFormat;
@@ -53,6 +53,11 @@ export async function findFiles(
     files.push(found);
   }
   return files.flat();
+}
+
+/** The data files among some of a store's paths, by the same rules and in the same order. */
+export function filesAmong(store: Store, paths: readonly string[], options: FileOptions): Promise<InputFile[]> {
+  return walk(listedFolder(store, "", paths), options, []);
 }
 
 async function walk(folder: Place, options: FileOptions, partition: InputFile["partition"]): Promise<InputFile[]> {

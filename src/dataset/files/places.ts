@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { LakegateError, messageOf } from "../../errors.ts";
 import { isS3, openStore, type StoreOptions } from "../../store/open.ts";
 import type { S3Store } from "../../store/s3/store.ts";
-import type { CallOptions } from "../../store/store.ts";
+import type { CallOptions, Store } from "../../store/store.ts";
 
 export interface Place {
   /** As a user would name it. */
@@ -45,21 +45,20 @@ async function placeOnS3(location: string, { s3, signal }: StoreOptions & CallOp
   const [, parentUrl, name] = /^(s3a?:\/\/.+)\/([^/]+)$/is.exec(location) ?? [];
   if (parentUrl !== undefined && name !== undefined) {
     const parent = new S3Store(parentUrl, s3);
-    if (await parent.get(name, { range: { start: 0, end: 1 }, signal })) return fileOnS3(parent, name);
+    if (await parent.get(name, { range: { start: 0, end: 1 }, signal })) return listedFile(parent, name);
   }
   const keys = (await store.list("", { recursive: true, signal })).map(({ path }) => path);
   if (keys.length === 0) throw notFound(store.location);
-  return folderOnS3(store, "", keys);
+  return listedFolder(store, "", keys);
 }
 
-function fileOnS3(store: S3Store, key: string): Place {
-  return {
-    path: `${store.location}/${key}`,
-    download: (localPath, options) => store.download(key, localPath, options),
-  };
+function listedFile(store: Store, key: string): Place {
+  const path = `${store.location}/${key}`;
+  if (!isS3(store.location)) return { path };
+  return { path, download: (localPath, options) => (store as S3Store).download(key, localPath, options) };
 }
 
-function folderOnS3(store: S3Store, prefix: string, keys: readonly string[]): Place {
+export function listedFolder(store: Store, prefix: string, keys: readonly string[]): Place {
   const entries = async (): Promise<Entry[]> => {
     // A subfolder's name keeps its slash until the end, because an object may have the same name.
     const groups = new Map<string, string[]>();
@@ -73,8 +72,8 @@ function folderOnS3(store: S3Store, prefix: string, keys: readonly string[]): Pl
       groups,
       ([name, inside]): Entry =>
         name.endsWith("/")
-          ? [name.slice(0, -1), folderOnS3(store, prefix + name, inside)]
-          : [name, fileOnS3(store, prefix + name)],
+          ? [name.slice(0, -1), listedFolder(store, prefix + name, inside)]
+          : [name, listedFile(store, prefix + name)],
     );
   };
   return { path: `${store.location}/${prefix}`.slice(0, -1), entries };

@@ -1,0 +1,70 @@
+/** One file as deliveries. JSON Lines are messages, so a bad line is held alone and a long file spans commits. */
+
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { datasetOf } from "../dataset/dataset.ts";
+import { onLocalDisk, readFound } from "../dataset/files/index.ts";
+import type { FileOptions } from "../dataset/files/options.ts";
+import type { InputFile } from "../dataset/files/paths.ts";
+import { failToRead } from "../dataset/files/places.ts";
+import { Session } from "../engine/duckdb/session.ts";
+import { fixedSource } from "../engine/relation.ts";
+import { LakegateError } from "../errors.ts";
+import { linesOf } from "./lines.ts";
+import type { Delivery, Message } from "./source.ts";
+
+interface FileRead {
+  readonly file: InputFile;
+  readonly size: number;
+  readonly progress: {
+    readonly linesRead: number;
+    through(line: number): Delivery["position"];
+    readonly done: Delivery["position"];
+  };
+  readonly options: FileOptions;
+  readonly batchRows: number;
+  readonly signal: AbortSignal;
+}
+
+const CHUNK_BYTES = 256 * 1024;
+
+export async function* fileDeliveries(read: FileRead): AsyncGenerator<Delivery> {
+  const { file, size, progress, options } = read;
+  // Only the reader of whole files knows these options.
+  const isPlain = options.encoding === undefined && options.dateOrder === undefined;
+  if (size === 0) yield { rows: [], position: progress.done };
+  else if (file.format === "jsonl" && (isPlain || progress.linesRead > 0)) yield* lineDeliveries(read);
+  else {
+    const parts = (session: Session): ReturnType<typeof readFound> => readFound(session, [file], options);
+    const rows = datasetOf(fixedSource([], "SELECT NULL WHERE false"), { parts });
+    yield { rows, bytes: size, origin: file.path, position: progress.done };
+  }
+}
+
+async function* lineDeliveries({ file, progress, batchRows, signal }: FileRead): AsyncGenerator<Delivery> {
+  const { path: origin, partition: columns } = file;
+  const session = new Session(signal);
+  try {
+    const { localPath } = await onLocalDisk(session, file);
+    const stored = createReadStream(localPath, { highWaterMark: CHUNK_BYTES });
+    // The pipeline passes its errors to the stream that it returns.
+    const bytes = /\.gz$/i.test(origin) ? pipeline(stored, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : stored;
+    // One behind, so that the last lines and the mark that the file is done share a commit.
+    let messages: Message[] = [];
+    for await (const lines of linesOf(bytes, { origin, first: 1, most: batchRows })) {
+      const last = messages.at(-1);
+      if (last) yield { messages, origin, columns, position: progress.through(last.offset) };
+      messages = lines.filter(({ offset }) => offset > progress.linesRead);
+    }
+    yield { messages, origin, columns, position: progress.done };
+  } catch (error) {
+    if (error instanceof LakegateError) throw error;
+    if ((error as NodeJS.ErrnoException).code?.startsWith?.("Z_")) {
+      throw new LakegateError("invalid", `${origin} is cut short or is not gzip. Copy it again, or move it out.`);
+    }
+    failToRead(origin, error);
+  } finally {
+    await session.close();
+  }
+}

@@ -1,0 +1,128 @@
+/** A folder or S3 prefix of arriving files. The position names each file, so names and times may come in any order. */
+
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { assertKnownOptions } from "../../validators/rules/options.ts";
+import { assertFileOptions, FILE_OPTION_NAMES, type FileOptions } from "../dataset/files/options.ts";
+import { filesAmong, type InputFile } from "../dataset/files/paths.ts";
+import { placeAt } from "../dataset/files/places.ts";
+import { LakegateError } from "../errors.ts";
+import { LocalStore } from "../store/local.ts";
+import { isS3, openStore, type StoreOptions } from "../store/open.ts";
+import type { Store, StoredFile } from "../store/store.ts";
+import { fileDeliveries } from "./file.ts";
+import { assertOwnMarks, type Delivery, type SourceContext, type StreamSource } from "./source.ts";
+
+export interface FolderOptions extends FileOptions, StoreOptions {
+  /** The pause between two looks that find nothing. The default is 1,000. */
+  readonly pollMs?: number | undefined;
+  /** A local file is read once it has not changed for this long. The default is 1,000. */
+  readonly settleMs?: number | undefined;
+}
+
+/** Every reader of the table loads the marks, so their number is bounded. */
+const MOST_FILES = 100_000;
+/** Files that have left the folder are remembered until there are this many. */
+const MOST_DEPARTED = 10_000;
+/** A file's mark holds its size once it is read, and the same name with this ending the last line read before then. */
+const LINES = ":lines";
+
+export function folderSource(location: string, options: FolderOptions = {}): StreamSource {
+  assertKnownOptions(options, [...FILE_OPTION_NAMES, "s3", "pollMs", "settleMs"]);
+  assertFileOptions(options);
+  const root = isS3(location)
+    ? location.replace(/^s3a?/i, "s3").replace(/\/+$/, "")
+    : new LocalStore(location).location;
+  return { name: `folder:${root}`, read: (context) => readFolder(root, options, context) };
+}
+
+async function* readFolder(root: string, options: FolderOptions, context: SourceContext): AsyncGenerator<Delivery> {
+  const { position, once, signal, batchRows } = context;
+  const { pollMs = 1000, settleMs = 1000 } = options;
+  assertOwnMarks(position, (mark) => mark.startsWith("file:"), "a folder");
+  if (!isS3(root) && !(await placeAt(root, { signal })).entries) {
+    throw new LakegateError("invalid", `${root} is a file. Give the folder that files arrive in.`);
+  }
+  const store = await openStore(root, options);
+  const marks = new Map(position);
+  const settling = new Settling(isS3(root) ? 0 : settleMs);
+  /** With `once`, the files that were there at first. */
+  let wanted: Set<string> | undefined;
+
+  for (;;) {
+    const present = await listData(store, options, signal);
+    if (once) wanted ??= new Set(present.map(({ mark }) => mark));
+    const unread = present.filter((found) => isUnread(found, marks) && (!wanted || wanted.has(found.mark)));
+    if (once && unread.length === 0) return;
+    const ready = settling.readyAmong(unread);
+    if (ready.length === 0) await sleep(unread.length > 0 ? Math.min(pollMs, settleMs) : pollMs, undefined, { signal });
+    else yield* forgetDeparted(marks, present);
+
+    for (const { file, mark, size } of ready) {
+      const progress = {
+        linesRead: marks.get(mark + LINES) ?? 0,
+        through: (line: number) => ({ [mark + LINES]: line }),
+        done: { [mark]: size, [mark + LINES]: null },
+      };
+      yield* fileDeliveries({ file, size, progress, options, batchRows, signal });
+      marks.set(mark, size).delete(mark + LINES);
+    }
+  }
+}
+
+interface Found extends Pick<StoredFile, "size" | "modified"> {
+  readonly file: InputFile;
+  readonly mark: string;
+}
+
+async function listData(store: Store, options: FileOptions, signal: AbortSignal): Promise<Found[]> {
+  const listed = new Map((await store.list("", { recursive: true, signal })).map((file) => [file.path, file]));
+  const files = await filesAmong(store, [...listed.keys()], options);
+  if (files.length > MOST_FILES) {
+    throw new LakegateError(
+      "unsupported",
+      `${store.location} holds more than ${MOST_FILES} data files, which is all that a stream remembers. Move out those that have been read, or stream its subfolders.`,
+    );
+  }
+  return files.map((file) => {
+    const { path, size, modified } = listed.get(file.path.slice(store.location.length + 1)) as StoredFile;
+    return { file, size, modified, mark: `file:${createHash("sha256").update(path).digest("base64url").slice(0, 22)}` };
+  });
+}
+
+function isUnread({ file, mark, size }: Found, marks: ReadonlyMap<string, number>): boolean {
+  const sizeRead = marks.get(mark);
+  if (sizeRead === undefined || sizeRead === size) return sizeRead === undefined;
+  throw new LakegateError(
+    "invalid",
+    `${file.path} had ${sizeRead} bytes when it was read, and now has ${size}. Move it out, and put its new rows in a file with a new name. Write each file under a name that starts with "." and rename it when it is whole.`,
+  );
+}
+
+function* forgetDeparted(marks: Map<string, number>, present: readonly Found[]): Generator<Delivery> {
+  const here = new Set(present.flatMap(({ mark }) => [mark, mark + LINES]));
+  const departed = [...marks.keys()].filter((mark) => !here.has(mark));
+  if (departed.length < MOST_DEPARTED) return;
+  for (const mark of departed) marks.delete(mark);
+  yield { rows: [], position: Object.fromEntries(departed.map((mark) => [mark, null])) };
+}
+
+/** Tells the files that nothing has written to lately, even if their times come from a clock that is ahead of ours. */
+class Settling {
+  readonly #milliseconds: number;
+  #since = new Map<string, number>();
+
+  constructor(milliseconds: number) {
+    this.#milliseconds = milliseconds;
+  }
+
+  /** Those that come before the first unsettled file, so that files which arrive together are read in name order. */
+  readyAmong(files: readonly Found[]): Found[] {
+    const now = Date.now();
+    const state = ({ mark, size, modified }: Found): string => `${mark} ${size} ${modified}`;
+    const earlier = this.#since;
+    this.#since = new Map(files.map((file) => [state(file), earlier.get(state(file)) ?? Math.min(now, file.modified)]));
+    const unsettled = files.findIndex((file) => now - (this.#since.get(state(file)) as number) < this.#milliseconds);
+    return unsettled < 0 ? [...files] : files.slice(0, unsettled);
+  }
+}
