@@ -83,11 +83,15 @@ function forNumbers(column: ColumnProfile, present: number, key: boolean): Propo
   const floor = min >= 0 ? 0 : Number.NEGATIVE_INFINITY;
   const longTailed = Math.abs(column.skewness ?? 0) > 0.8 || Math.max(max - mean, mean - min) > 4 * stdev;
   // A bell that only just clears zero will cross it one day.
-  const nearZero = min > 0 && min < stdev && mean > 2 * stdev;
+  const nearZero = !isWhole(column.type) && min > 0 && min < stdev && mean > 2 * stdev;
   const drift = (stdev || span) * Math.max(1, 8 / Math.sqrt(present)) * (longTailed ? 3 : 1);
-  const range = between(Math.max(min - span, floor), max + span);
+  const margin = longTailed || present < 10 * ENOUGH ? span : span / 2;
+  const range = between(Math.max(min - margin, floor), max + margin);
+  // The allowance for a long tail must not let a negative amount through.
+  const sign: Proposal[] = longTailed && min >= 0 && !nearZero ? [["column_min_to_be_between", { min_value: 0 }]] : [];
   return [
     ["column_values_to_be_between", { ...range, ...((longTailed || nearZero) && mostly(STRAYS / present)) }],
+    ...sign,
     ["column_mean_to_be_between", between(Math.max(mean - drift, floor), mean + drift), "warning"],
   ];
 }
@@ -95,10 +99,11 @@ function forNumbers(column: ColumnProfile, present: number, key: boolean): Propo
 function forText({ values, shape, minLength, maxLength }: ColumnProfile, present: number): Proposal[] {
   // A run of digits suggests a date or the name of a run, which the next batch will have its own of.
   if (values && present >= 5 * values.length && !values.some(({ value }) => /\d{4}/.test(value))) {
-    // Values that were barely seen imply others that were not seen at all.
+    // A small sample, or values that were barely seen, imply others that were not seen at all.
     const rare = values.filter(({ count }) => count < STRAYS).length;
+    const isComplete = rare === 0 && present >= 100 * STRAYS;
     const set = values.map(({ value }) => value).sort();
-    return [["column_values_to_be_in_set", { value_set: set, ...(rare > 0 && mostly((STRAYS + rare) / present)) }]];
+    return [["column_values_to_be_in_set", { value_set: set, ...(!isComplete && mostly((STRAYS + rare) / present)) }]];
   }
   const [shortest, longest] = [Number(minLength), Number(maxLength)];
   const lengths: Proposal =

@@ -1,10 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { expect, it, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { Dataset } from "../../src/index.ts";
 import { workspace } from "../cli/support.ts";
-import { describeWithMariaDb, describeWithPostgres } from "../support/databases.ts";
+import { projectOf, suiteOf } from "../project/support.ts";
+import { describeWithMariaDb, describeWithPostgres, PASSWORD } from "../support/databases.ts";
 import { typedValues } from "../support/typed-values.ts";
 
 const failure = (promise) =>
@@ -57,6 +58,22 @@ function common(server, { numbers, sleep, quote, killSleeper }) {
     for (const error of [refused, await failure(open({ query: "selec" })), await failure(open({}))]) {
       expect(inspect(error, { depth: 9 })).not.toMatch(/s3cret|wr0ng/);
     }
+  });
+
+  it("serves a checkpoint, whose results do not hold the password", async () => {
+    vi.stubEnv("SHOP_PASSWORD", PASSWORD);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const location = server.url.replace(encodeURIComponent(PASSWORD), `\${SHOP_PASSWORD}`);
+    const project = await projectOf({
+      "lakegate.yml": { datasources: { shop: { location, assets: { numbers: { query: numbers } } } } },
+      "expectations/all.json": suiteOf(["table_row_count_to_equal", { value: 10_000 }]),
+    });
+    const batch_request = { datasource_name: "shop", data_asset_name: "numbers" };
+    const outcome = await project.runCheckpoint({ batch_request, expectation_suite_name: "all" });
+    const [key] = Object.keys(outcome.run_results);
+    const stored = readFileSync(join(project.folder, "uncommitted/validations", `${key}.json`), "utf8");
+    expect(JSON.parse(stored)).toMatchObject({ success: true, meta: { batch_spec: { query: numbers } } });
+    expect(stored + JSON.stringify(outcome)).not.toContain("s3cret");
   });
 
   it("fails, and gives no rows, when the connection is cut", async () => {
