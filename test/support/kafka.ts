@@ -51,6 +51,8 @@ export async function startKafka() {
      transaction.state.log.replication.factor=1
      transaction.state.log.min.isr=1
      transaction.state.log.num.partitions=1
+     group.initial.rebalance.delay.ms=0
+     offsets.topic.num.partitions=1
      offsets.topic.replication.factor=1`,
   );
   const java = ["-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", join(kafkaHome, "libs/*")];
