@@ -3,13 +3,14 @@
 import { isUtf8 } from "node:buffer";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { RESERVED_PREFIX } from "../dataset/conform/columns.ts";
 import { keepDigits } from "../dataset/conform/json.ts";
 import { memberNames } from "../dataset/conform/observe.ts";
 import { withPartitionColumns } from "../dataset/files/index.ts";
 import { partOfRecords } from "../dataset/files/json.ts";
 import { literalPath } from "../dataset/files/paths.ts";
 import { MAX_ROW_LENGTH } from "../dataset/files/text.ts";
-import type { SourcePart } from "../dataset/source.ts";
+import { MAX_COLUMNS, type SourcePart } from "../dataset/source.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { pacer } from "../engine/pace.ts";
 import type { Message, MessageDelivery } from "./source.ts";
@@ -44,8 +45,10 @@ export async function readMessages(
        SELECT text, CASE WHEN json_valid(text) AND regexp_matches(text, '^\\s*\\{') THEN CAST(to_json(json_keys(text)) AS VARCHAR) END AS names
        FROM (SELECT unnest(string_split(content, chr(${SEPARATOR}))) AS text FROM read_text(${literalPath(path)})));
      CREATE TABLE ${shapes} AS
-     SELECT *, coalesce(list_unique(list_transform(members, lambda name: lower(name))) = len(members) AND len(members) > 0
-       AND len(list_filter(members, lambda name: name = '' OR contains(name, chr(0)))) = 0, false) AS fit
+     SELECT *, coalesce(list_unique(list_transform(members, lambda name: lower(name))) = len(members) 
+       AND len(members) BETWEEN 1 AND ${MAX_COLUMNS}
+       AND len(list_filter(members, lambda name: name = '' OR contains(name, chr(0))
+         OR starts_with(lower(name), '${RESERVED_PREFIX}'))) = 0, false) AS fit
      FROM (SELECT names, from_json(names, '["VARCHAR"]') AS members, min(rowid) AS place FROM ${records} GROUP BY names)`,
   );
   const isFit = `names IN (SELECT names FROM ${shapes} WHERE fit)`;
@@ -123,7 +126,7 @@ function describe(
     }
     const { offset, key, value } = delivery.messages[place - start] as Message;
     const problem = isObject
-      ? "It has no member, one with no name, or two with one name, ignoring case."
+      ? "Its members cannot be columns: there are none or too many, or a name is empty, reserved or repeated."
       : value
         ? (flawOf(value) ?? "It is not a JSON object.")
         : "It is a tombstone whose key does not name a row of the table.";

@@ -18,6 +18,8 @@ export interface Batch extends Decoded {
   readonly marks: ReadonlyMap<string, number | null>;
   /** Undefined for a source that has none. */
   readonly offsets: number | undefined;
+  /** Why the rows could not be given to the transform. The parts are then as the source gave them. */
+  readonly fault?: LakegateError | undefined;
 }
 
 export interface Start {
@@ -57,6 +59,7 @@ export class Sink {
     const check =
       tolerance && offsets !== undefined ? (rows: RowCounts) => checkOffsets(offsets, rows, tolerance) : undefined;
     try {
+      if (batch.fault) throw batch.fault;
       return { report: await this.#commit(parts, unreadableOf(batch), check) };
     } catch (error) {
       if (this.#options.onRejected !== "quarantine" || !isFaultOfRows(error)) throw error;

@@ -1,3 +1,4 @@
+import { ConversionError } from "../dataset/conform/problems.ts";
 import { Session } from "../engine/duckdb/session.ts";
 import { LakegateError } from "../errors.ts";
 import type { RowCounts } from "../plugin/index.ts";
@@ -41,15 +42,17 @@ export async function stream(table: Table, source: StreamSource, given: StreamOp
       schema: transform ? sourceSchema : schema,
       passesBadFiles: options.onRejected === "quarantine",
     });
-    const offsets = deliveries.flatMap((delivery) => ("offsets" in delivery ? (delivery.offsets ?? []) : []));
-    return {
-      parts: transform
-        ? await transformed(session, parts, { transform, sourceSchema, schema, isKeyed: key.length > 0 })
-        : parts,
-      unreadable,
-      marks,
-      offsets: offsets.length > 0 ? offsets.reduce((total, count) => total + count) : undefined,
-    };
+    const counts = deliveries.flatMap((delivery) => ("offsets" in delivery ? (delivery.offsets ?? []) : []));
+    const offsets = counts.length > 0 ? counts.reduce((total, count) => total + count) : undefined;
+    const batch = { parts, unreadable, marks, offsets };
+    if (!transform) return batch;
+    try {
+      const how = { transform, sourceSchema, schema, isKeyed: key.length > 0 };
+      return { ...batch, parts: await transformed(session, parts, how) };
+    } catch (error) {
+      if (error instanceof ConversionError) return { ...batch, fault: error };
+      throw error;
+    }
   };
 
   const result = { name, batches: 0, rows: { ...NO_ROWS } };

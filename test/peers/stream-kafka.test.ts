@@ -15,7 +15,7 @@ const values = (...ids) => ids.map((id) => `{"id":${id}}`);
 const patiently = { timeout: 60_000, interval: 200 };
 
 describeWith(join(kafkaHome, "installed"), "run scripts/install-peers", "a stream from Kafka", () => {
-  let kafka;
+  let kafka: Awaited<ReturnType<typeof startKafka>>;
   beforeAll(async () => {
     kafka = await startKafka();
   }, 240_000);
@@ -132,5 +132,19 @@ describeWith(join(kafkaHome, "installed"), "run scripts/install-peers", "a strea
       ...flags,
     );
     expect([ran.stderr, await idsOf(table)]).toEqual(["", [1]]);
+  });
+
+  it("waits for a broker that has crashed", async () => {
+    const [table, topic, stop] = [await newTable({ schema }), await kafka.newTopic(), new AbortController()];
+    await kafka.send(topic, values(1));
+    const running = stream(table, kafkaSource({ brokers: [kafka.broker], topic }), { signal: stop.signal });
+    const holds = (ids) =>
+      Promise.race([running, vi.waitFor(async () => expect(await idsOf(table)).toEqual(ids), patiently)]);
+    await holds([1]);
+    await kafka.restart();
+    await kafka.send(topic, values(2), kafka.newProducer());
+    await holds([1, 2]);
+    stop.abort();
+    expect((await running).rows.inserted).toBe(2);
   });
 });

@@ -178,6 +178,15 @@ describe("checks", () => {
     expect(await idsOf(table)).toEqual([7, 10]);
   });
 
+  test("can have a batch quarantined that does not fit the source's schema, but not one whose SQL is wrong", async () => {
+    const table = await newTable({ schema });
+    const options = { sourceSchema: "n int", batchRows: 1, onRejected: "quarantine" };
+    const run = (transform) => stream(table, replayed(['{"n":1}', '{"n":"x"}']), { ...options, transform });
+    await expect(run("select typo as id from <TABLE_NAME>")).rejects.toThrow(/typo/);
+    await run("select n as id from <TABLE_NAME>");
+    expect([await idsOf(table), (await errorsOf(table)).map(({ n }) => n)]).toEqual([[1], ["x"]]);
+  });
+
   test.each([
     [{}, "failed"],
     [{ "streaming.offset.tolerance.percentage": 25 }, "passed"],
@@ -209,6 +218,7 @@ describe("messages", () => {
       "{}",
       '{"id":1,"ID":2}',
       '{"":1}',
+      '{"__lakegate_row":1}',
       '{"id":1}{"id":2}',
       '{"id":\x1e1}',
       '{"id":"\\ud800"}',

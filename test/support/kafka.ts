@@ -44,6 +44,8 @@ export async function startKafka() {
      listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_${KAFKA_USER.username}="${KAFKA_USER.password}";
      ssl.keystore.type=PEM
      ssl.keystore.location=${storeFile}
+     broker.session.timeout.ms=4000
+     broker.heartbeat.interval.ms=500
      log.dirs=${join(folder, "data")}
      auto.create.topics.enable=false
      log.cleaner.backoff.ms=200
@@ -57,9 +59,9 @@ export async function startKafka() {
   );
   const java = ["-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", join(kafkaHome, "libs/*")];
   await run("java", [...java, "kafka.tools.StorageTool", "format", "-t", "lakegateTestCluster00A", "-c", config]);
-  const server = spawn("java", [...java, "kafka.Kafka", config], { stdio: "ignore" });
-  const exited = once(server, "exit");
-  const kill = () => server.kill("SIGKILL");
+  const launch = () => spawn("java", [...java, "kafka.Kafka", config], { stdio: "ignore" });
+  let server = launch();
+  const kill = () => server.kill("SIGKILL") && once(server, "exit");
   process.once("exit", kill);
 
   const client = { clientId: "test", bootstrapBrokers: [plain], retries: 60, retryDelay: 250, timeout: 60_000 };
@@ -67,10 +69,13 @@ export async function startKafka() {
   const producers = [];
   const newProducer = (options = {}) => producers[producers.push(new Producer({ ...client, ...options })) - 1];
   const producer = newProducer();
-  while (!(await admin.metadata({ topics: [], forceUpdate: true }).catch(() => undefined))?.brokers.size) {
-    if (server.exitCode !== null) throw new Error(`Kafka exited with status ${server.exitCode}.`);
-    await sleep(250);
+  async function untilUp() {
+    while (!(await admin.metadata({ topics: [], forceUpdate: true }).catch(() => undefined))?.brokers.size) {
+      if (server.exitCode !== null) throw new Error(`Kafka exited with status ${server.exitCode}.`);
+      await sleep(250);
+    }
   }
+  await untilUp();
 
   return {
     broker: plain,
@@ -98,10 +103,14 @@ export async function startKafka() {
         })),
       });
     },
+    async restart() {
+      await kill();
+      server = launch();
+      await untilUp();
+    },
     async stop() {
       await Promise.allSettled([admin, ...producers].map((each) => each.close()));
-      kill();
-      await exited;
+      await kill();
       rmSync(folder, { recursive: true, force: true });
     },
   };

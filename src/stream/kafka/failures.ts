@@ -37,6 +37,9 @@ export function lastingFailure(error: unknown, topic: string): LakegateError | u
       `TLS to Kafka failed: ${reasonOf(error)}. Give the authority's certificate (--kafka-ca).`,
     );
   }
+  if (has(/UNSUPPORTED_COMPRESSION/)) {
+    return failure("unsupported", `Cannot read ${topic}: ${reasonOf(error)}. Use Node 22.15 or later.`);
+  }
   if (has(/UNSUPPORTED/))
     return failure("unsupported", `Cannot read ${topic}: ${reasonOf(error)}. It needs Kafka 3.1 or later.`);
   // The client keeps no code for this one.
