@@ -1,6 +1,6 @@
 /** Either generation of GX's checkpoint configuration, as one plan. */
 
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Kwargs } from "../../validators/expectations/model.ts";
 import { invalid } from "../../validators/rules/options.ts";
 import type { ResultFormat } from "../expectations/result.ts";
@@ -51,7 +51,7 @@ export async function readCheckpoint(
       if (layers.length > MOST_TEMPLATES) throw invalid(`${source} has templates that name each other in a circle.`);
       layers.unshift(shaped(shapes.oldCheckpoint, await documentNamed(template), `The template ${template}`));
     }
-    config = fromOld(layers, named ?? "checkpoint", source);
+    config = fromOld(layers, basename(named ?? "checkpoint"), source);
   }
   // A run that checked nothing must not pass.
   if (config.validations.length === 0) throw invalid(`${source} has no validations. Add a batch and a suite.`);

@@ -34,7 +34,7 @@ export function withVariables(text: string, encode = (value: string, _at: number
 
 /** Any text as one file name that stays inside its folder. Different texts give different names. */
 export function fileName(text: string): string {
-  return text.replace(/^\.|\.$|[^\p{L}\p{N}_.=+ -]/gu, (found) =>
+  return text.replace(/^\.|\.$|[^\p{L}\p{M}\p{N}_.=+ -]/gu, (found) =>
     Buffer.from(found).toString("hex").replace(/../g, "%$&"),
   );
 }

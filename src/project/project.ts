@@ -23,7 +23,7 @@ export interface AssetName {
 
 export type BatchRequest = AssetName & BatchChoice;
 
-const DOCUMENT = /\.(ya?ml|json)$/;
+const DOCUMENT = /\.(ya?ml|json)$/i;
 
 export class Project {
   /** Where lakegate.yml is. The paths in it are relative to this. */

@@ -14,6 +14,8 @@ const ONE_BIT: Reading = { type: { kind: "boolean" }, convert: (text) => `(${tex
 
 export async function connect(location: string): Promise<Connection> {
   const url = serverUrl(location);
+  // Meant for other programs that share the URL. Here they would round values or change the shape of rows.
+  for (const option of ["decimalNumbers", "typeCast", "nestTables"]) url.searchParams.delete(option);
   const { default: mysql } = await loadDriver("mysql2", () => import("mysql2"));
   const typeNames = mysql.Types as unknown as Readonly<Record<number, string>>;
   const connection = mysql.createConnection({
