@@ -1,6 +1,7 @@
 /** The flags that say which checks to run, and the table options that they come to. */
 
 import { type Command, Option } from "commander";
+import { messageOf } from "../errors.ts";
 import type { Scope } from "../plugin/index.ts";
 import type { TableOptions } from "../table/options.ts";
 import { names, repeated, usageError } from "./flags.ts";
@@ -9,7 +10,7 @@ import type { Library } from "./library.ts";
 import { addRuleFlags, checksFromRules, type RuleFlags, type Target } from "./rule-flags.ts";
 import { addViewFlag, type SideFlags, sideOptions } from "./side-flags.ts";
 import { addSuiteFlags, checksFromSuites, type SuiteFlags } from "./suite-flags.ts";
-import { notice } from "./terminal.ts";
+import { notice, tell } from "./terminal.ts";
 
 export interface CheckFlags extends RuleFlags, SideFlags, SuiteFlags {
   readonly check?: readonly string[];
@@ -71,6 +72,10 @@ export async function optionsFromFlags(library: Library, flags: CheckFlags, targ
     ...sideOptions(flags),
     validators: [...(options.validators ?? []), ...checks, ...rules, ...(await checksFromSuites(flags))],
     sensitive,
+    on: {
+      error: ({ source, error }) =>
+        tell(`warning: ${source === "alert" ? "" : `${source} failed: `}${messageOf(error)}`),
+    },
     signal,
   };
 }

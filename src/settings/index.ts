@@ -3,6 +3,7 @@
 import { assertKnownOptions } from "../../validators/rules/options.ts";
 import type { RuleSelection } from "../../validators/rules/selection.ts";
 import type { TableOptions } from "../table/options.ts";
+import { alertOptions, isAlertKey } from "./alert-keys.ts";
 import { readSettingsFile } from "./file.ts";
 import { loadPlugins } from "./plugins.ts";
 import { loadRules, type RuleSource, SELECTION_OPTIONS } from "./rules.ts";
@@ -41,8 +42,10 @@ export async function resolveOptions(sources: SettingsSources = {}): Promise<Tab
 
   const table = tableOptions(settings);
   const resolveValidators = validatorOptions(settings);
+  const resolveAlerts = alertOptions(settings);
   // A misspelt key explains a missing one, so it is reported first.
   reviewUnreadKeys(settings, plugins.length > 0);
+  const alerts = resolveAlerts();
   const { validators = [], available } = resolveValidators(await loadPlugins(plugins));
   const checks =
     rules === undefined ? [] : await loadRules(rules, { ...selection, table: selection.table ?? table.name, onNotice });
@@ -50,5 +53,12 @@ export async function resolveOptions(sources: SettingsSources = {}): Promise<Tab
     const { loadSuite, suite } = await import("../expectations.ts");
     checks.push(...suite(typeof source === "string" ? await loadSuite(source) : source));
   }
-  return { ...table, validators: [...validators, ...checks], available, settings: settings.toObject() };
+  const shown = Object.fromEntries(Object.entries(settings.toObject()).filter(([key]) => !isAlertKey(key)));
+  return {
+    ...table,
+    validators: [...validators, ...checks],
+    available,
+    settings: shown,
+    ...(alerts.length > 0 && { alerts }),
+  };
 }

@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { LakegateError } from "../errors.ts";
 
 export const VALIDATORS_KEY = "hoodie.precommit.validators";
@@ -84,8 +85,9 @@ export class Settings {
   }
 }
 
+/** For a caller that gave no handler. There is no table yet to raise an event, and the library prints nothing. */
 export function emitNotice(message: string): void {
-  process.emitWarning(message, "LakegateNotice");
+  channel("lakegate.notice").publish({ message });
 }
 
 export function splitList(text: string): string[] {

@@ -24,14 +24,12 @@ import { viewSources } from "../write/views.ts";
 import { type Terms, Writer } from "../write/writer.ts";
 import { assertAdoptable } from "./adoption.ts";
 import { assertAgrees, describeTable, draftOf, listOf, schemaOf } from "./definition.ts";
-import { assertTableOptions } from "./option-checks.ts";
 import type { TableOptions } from "./options.ts";
 import { setContract } from "./set-contract.ts";
 
 export type OpenMode = "create" | "open" | "open-or-create";
 
 export async function openWriter(location: string | Store, options: TableOptions, mode: OpenMode): Promise<Writer> {
-  assertTableOptions(options);
   const { signal, dryRun = false } = options;
   const given = collectValidators(options.validators);
   const store = await openStore(location, options);

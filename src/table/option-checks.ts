@@ -70,6 +70,8 @@ const TABLE: Rules<TableOptions> = {
   statsTable: PLACE,
   write: OBJECT,
   upkeep: either({ wanted: "false", accepts: (value) => value === false }, OBJECT),
+  alerts: LIST,
+  on: OBJECT,
   s3: OBJECT,
   dryRun: FLAG,
   clock: OBJECT,

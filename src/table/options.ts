@@ -1,7 +1,9 @@
+import type { AlertOptions } from "../notify/options.ts";
 import type { Dataset, PreCommitValidator, Validator } from "../plugin/index.ts";
 import type { Schema } from "../schema/types.ts";
 import type { SideOptions } from "../side/places.ts";
 import type { S3Options } from "../store/s3/options.ts";
+import type { Listeners } from "../telemetry/events.ts";
 import type { Clock } from "../timeline/clock.ts";
 import type { UpkeepOptions } from "../upkeep/auto.ts";
 import type { WriteOptions } from "../write/request.ts";
@@ -47,6 +49,10 @@ export interface TableOptions extends TableDefinition, SideOptions {
   readonly write?: WriteDefaults | undefined;
   /** Checkpoints, compaction and cleaning after this writer's commits. `false` leaves them to you. */
   readonly upkeep?: false | UpkeepOptions | undefined;
+  /** Whom this writer tells of its writes. Addresses and secrets are never stored. */
+  readonly alerts?: readonly AlertOptions[] | undefined;
+  /** Listeners by event, as `table.on` takes them. */
+  readonly on?: Listeners | undefined;
   readonly s3?: S3Options | undefined;
   /** Check every write, but store nothing at all. */
   readonly dryRun?: boolean | undefined;

@@ -4,6 +4,8 @@ import type { Dataset, Operation, ReadOptions, Report } from "../plugin/index.ts
 import type { SideOutbox } from "../side/outbox.ts";
 import type { ReplayOptions } from "../side/replay.ts";
 import type { Store } from "../store/store.ts";
+import type { EventName, Listener } from "../telemetry/events.ts";
+import type { WriteTrace } from "../telemetry/trace.ts";
 import { readHistory, type TimelineEntry, type TimelineOptions } from "../timeline/history.ts";
 import type { AlterOptions } from "../upkeep/alter.ts";
 import { AutoUpkeep } from "../upkeep/auto.ts";
@@ -23,8 +25,9 @@ import {
 import type { Verification } from "../upkeep/verify.ts";
 import type { Explanation } from "../validation/explain.ts";
 import { SharedCommits } from "../write/shared-commit.ts";
-import { Write } from "../write/write.ts";
+import { rejectionOf, Write } from "../write/write.ts";
 import type { Writer } from "../write/writer.ts";
+import { Observers } from "./observers.ts";
 import { type OpenMode, openWriter, tableExists } from "./open.ts";
 import { checked } from "./option-checks.ts";
 import type { ContractChange, SnapshotOptions, TableOptions, WriteDefaults, WriteOptions } from "./options.ts";
@@ -44,16 +47,18 @@ export class Table {
   readonly #commits: SharedCommits;
   readonly #defaults: WriteDefaults;
   readonly #upkeep: AutoUpkeep | undefined;
+  readonly #observers: Observers;
   readonly #running = new Set<Promise<unknown>>();
   readonly #staged = new Set<StagedWrite>();
   #closed = false;
 
-  private constructor(writer: Writer, { write = {}, settings = {}, upkeep }: TableOptions) {
+  private constructor(writer: Writer, observers: Observers, { write = {}, settings = {}, upkeep }: TableOptions) {
     this.location = writer.timeline.store.location;
     this.#writer = writer;
     this.#outbox = writer.outbox as SideOutbox;
     this.#commits = new SharedCommits(writer);
     this.#defaults = write;
+    this.#observers = observers;
     this.#upkeep = upkeep === false ? undefined : new AutoUpkeep(writer, upkeep);
     streamPorts.set(this, {
       timeline: writer.timeline,
@@ -81,7 +86,14 @@ export class Table {
   }
 
   static async #open(location: string | Store, options: TableOptions, mode: OpenMode): Promise<Table> {
-    return new Table(await openWriter(location, options, mode), options);
+    const observers = await Observers.of(options);
+    const observed = { ...options, upkeep: observers.upkeep };
+    return new Table(await openWriter(location, observed, mode), observers, observed);
+  }
+
+  /** Gives the function that removes the listener. A listener is not waited for, and cannot fail a write. */
+  on<Name extends EventName>(name: Name, listener: Listener<Name>): () => void {
+    return this.#observers.events.on(name, listener);
   }
 
   /** Adds rows with new keys and replaces those with stored ones. Throws `ValidationFailedError` if a check fails. */
@@ -117,21 +129,29 @@ export class Table {
   /** Stages and checks a write without publishing it. A failed check shows in its report, and does not throw. */
   stage(operation: Operation, data: Input | string, options?: WriteOptions): Promise<StagedWrite> {
     return this.#track(async () => {
-      const write = await Write.begin(this.#writer, requestOf(operation, data, this.#defaults, options), "now");
+      const trace = this.#observers.begin(this.#writer, operation, options);
+      let begun: Write | undefined;
       try {
+        const request = { ...requestOf(operation, data, this.#defaults, options), trace };
+        const write = await Write.begin(this.#writer, request, "now");
+        begun = write;
         const verdict = await write.check();
         const current = await readSnapshot(this.#writer, { signal: options?.signal });
         const staged: StagedWrite = new StagedWrite(write, verdict, current, {
-          publishing: (publish) => this.#commit(options, publish),
+          publishing: (publish) => this.#commit(trace, options, publish),
           end: () => {
             this.#staged.delete(staged);
+            trace.discard();
             return write.end();
           },
         });
         this.#staged.add(staged);
+        trace.step(undefined);
+        if (verdict.report.outcome === "rejected") trace.fail(rejectionOf(verdict));
         return staged;
       } catch (error) {
-        await write.end();
+        trace.fail(error);
+        await begun?.end();
         throw error;
       }
     });
@@ -158,33 +178,33 @@ export class Table {
 
   /** Changes the stored checks and settings. Throws `ValidationFailedError` if the stored rows break an added check. */
   setContract(change: ContractChange): Promise<Report> {
-    return this.#commit(change, () => setContract(this.#writer, checked("contract", change)));
+    return this.#commit("contract", change, () => setContract(this.#writer, checked("contract", change)));
   }
 
   /** Retypes, renames, drops and adds columns, in one commit. */
   alter(options: AlterOptions): Promise<Report> {
-    return this.#commit(options, async () =>
+    return this.#commit("alter", options, async () =>
       (await import("../upkeep/alter.ts")).alter(this.#writer, checked("alter", options)),
     );
   }
 
   /** Commits the rows and columns of an earlier version again, under today's contract. */
   restore(options: RestoreOptions): Promise<Report> {
-    return this.#commit(options, async () =>
+    return this.#commit("restore", options, async () =>
       (await import("../upkeep/restore.ts")).restore(this.#writer, checked("restore", options)),
     );
   }
 
   /** Erases these keys from every file, the side tables' too. All earlier versions go too, except savepoints, which lose only the keys. */
   purge(keys: Input, options: RevisionOptions = {}): Promise<Report> {
-    return this.#track(async () =>
-      (await import("../side/purge.ts")).purgeEverywhere(this.#writer, this.#outbox, keys, checked("purge", options)),
-    );
+    const purge = async (): Promise<Report> =>
+      (await import("../side/purge.ts")).purgeEverywhere(this.#writer, this.#outbox, keys, checked("purge", options));
+    return this.#track(() => this.#observers.begin(this.#writer, "purge", options).follow(purge));
   }
 
   /** Sends held rows through the checks again, and marks those that get in. A key that has changed since is left alone. */
   replay(options: ReplayOptions = {}): Promise<Report> {
-    return this.#commit(options, async () =>
+    return this.#commit("replay", options, async () =>
       (await import("../side/replay.ts")).replay(this.#writer, this.#outbox, checked("replay", options)),
     );
   }
@@ -234,11 +254,12 @@ export class Table {
     return (await import("./explain.ts")).explain(this.#writer, signal);
   }
 
-  /** Waits for running writes, discards staged ones, and refuses new ones. */
+  /** Waits for running writes, discards staged ones, and refuses new ones. Unsent alerts get a bounded time. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled(this.#running);
     await Promise.all([...this.#staged].map((staged) => staged.discard()));
+    await this.#observers.close();
   }
 
   #write(
@@ -247,14 +268,20 @@ export class Table {
     options: WriteOptions | undefined,
     batch?: StreamBatch,
   ): Promise<Report> {
-    return this.#commit(options, async () =>
-      this.#commits.write({ ...requestOf(operation, input, this.#defaults, options), ...batch }),
+    return this.#commit(operation, options, async (trace) =>
+      this.#commits.write({ ...requestOf(operation, input, this.#defaults, options), ...batch, trace }),
     );
   }
 
-  #commit(options: ReadOptions | undefined, work: () => Promise<Report>): Promise<Report> {
+  /** `what` is the operation to begin, or the trace of one that has been staged. */
+  #commit(
+    what: Report["operation"] | WriteTrace,
+    options: ReadOptions | undefined,
+    work: (trace: WriteTrace) => Promise<Report>,
+  ): Promise<Report> {
     return this.#track(async () => {
-      const report = await work();
+      const trace = typeof what === "string" ? this.#observers.begin(this.#writer, what, options) : what;
+      const report = await trace.follow(() => work(trace));
       if (report.outcome === "committed") await this.#upkeep?.afterCommit(options?.signal);
       return report;
     });

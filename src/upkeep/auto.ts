@@ -10,7 +10,7 @@ import { isStored, type StoredHead } from "./commit.ts";
 import { type Group, planCompaction } from "./compact-plan.ts";
 
 export interface UpkeepOptions {
-  /** Hears of upkeep that failed, which never fails a write. The default is a process warning. */
+  /** Hears of upkeep that failed, which never fails a write. The table's `error` event tells of it too. */
   readonly onError?: ((error: unknown) => void) | undefined;
 }
 
@@ -27,7 +27,7 @@ const COMMITS_AFTER_FAILURE = 32;
 
 export class AutoUpkeep {
   readonly #writer: Writer;
-  readonly #onError: (error: unknown) => void;
+  readonly #onError: UpkeepOptions["onError"];
   readonly #tasks = [this.#compact, this.#clean, this.#checkpoint].map((run) => ({ run, notBefore: 0 }));
   #running = false;
   #checkpointed = 0;
@@ -35,7 +35,7 @@ export class AutoUpkeep {
 
   constructor(writer: Writer, { onError }: UpkeepOptions = {}) {
     this.#writer = writer;
-    this.#onError = onError ?? ((error) => process.emitWarning(error as Error));
+    this.#onError = onError;
   }
 
   /** Does one bounded step of whatever is due. Never throws. */
@@ -51,7 +51,7 @@ export class AutoUpkeep {
         if (signal?.aborted) continue;
         task.notBefore = head.snapshot.version + COMMITS_AFTER_FAILURE;
         // Not even a handler that throws may fail a write that was committed.
-        await Promise.allSettled([(async () => this.#onError(error))()]);
+        await Promise.allSettled([(async () => this.#onError?.(error))()]);
       }
     }
     this.#running = false;

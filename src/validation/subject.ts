@@ -3,6 +3,7 @@
 import type { Session } from "../engine/duckdb/session.ts";
 import type { Relation } from "../engine/relation.ts";
 import type { Operation, PreCommitValidator, Schema } from "../plugin/index.ts";
+import type { Trace } from "../telemetry/trace.ts";
 
 export interface Rows {
   readonly relation: Relation;
@@ -42,6 +43,7 @@ export interface Judging {
   readonly sensitive: Schema;
   /** Other data that checks may read, by the names that they use for it. */
   readonly views?: Readonly<Record<string, Relation>> | undefined;
+  readonly trace?: Trace | undefined;
   readonly instant: string;
   readonly settings: Readonly<Record<string, string>>;
   readonly code: ReadonlyMap<string, PreCommitValidator>;

@@ -18,9 +18,15 @@ export async function runTableChecks(
   const metrics = { ...measured };
   const memory = { stored, remember: (key: string, value: JsonValue) => Object.assign(metrics, { [key]: value }) };
   const results: CheckResult[] = [];
-  for (const answer of answers) results.push(await runQueryCheck(judging, answer, transition, memory));
+  const run = async (check: () => Promise<CheckResult>): Promise<void> => {
+    const started = performance.now();
+    const result = await check();
+    judging.trace?.judged([result], started);
+    results.push(result);
+  };
+  for (const answer of answers) await run(() => runQueryCheck(judging, answer, transition, memory));
   for (const { name } of plan.code) {
-    results.push(await runCodeCheck(judging, judging.code.get(name) as PreCommitValidator, transition));
+    await run(() => runCodeCheck(judging, judging.code.get(name) as PreCommitValidator, transition));
   }
   results.push(...plan.broken.map(({ name, error }) => couldNotRun(name, "scan", error)));
   return { results, metrics };

@@ -82,8 +82,10 @@ async function mergeAndCheck(
   const { operation, options } = request;
   const { store, clock } = writer.timeline;
   const { shape, keys, plan, judging } = prepared;
-  const progress = (step: Progress["step"]): void =>
+  const progress = (step: Progress["step"]): void => {
+    request.trace?.step(step);
     options.onProgress?.({ step, rows: prepared.incoming?.batch.rowCount });
+  };
   const { table } = source;
   const replace = operation === "overwrite" ? (options.replace ?? "table") : undefined;
   const tombstones = { store, keys, files: replace === "table" ? [] : head.state.tombstones, now: clock.now() };

@@ -65,6 +65,7 @@ export async function prepare(
 ): Promise<Prepared | undefined> {
   const { writer, session, request, parts, instant } = attempt;
   const { operation, options } = request;
+  request.trace?.step("screening");
   assertKeyed(request, terms);
   if (stored) assertWritable(stored);
   else if (operation === "delete") return undefined;
@@ -77,13 +78,15 @@ export async function prepare(
 
   const { schema } = shape;
   const { contract } = terms;
-  const views = await writer.views(session, writer.checks(contract, shape));
+  const checks = writer.checks(contract, shape);
+  request.trace?.declare(checks);
+  const views = await writer.views(session, checks);
   const setting: Setting = {
     shape,
     contract,
     keys: keyColumns(contract, schema, shape.partitionColumns),
     plan: writer.plan(contract, shape, views),
-    judging: { ...writer.judging(session, contract, schema, instant), views },
+    judging: { ...writer.judging(session, contract, schema, instant), views, trace: request.trace },
   };
   const incoming = await conformInput(attempt, setting).catch((error) => hideSensitive(error, setting));
   const unconvertible = incoming && (await findUnconvertible(session, incoming.batch));

@@ -2,6 +2,7 @@ import type { Input } from "../dataset/input.ts";
 import type { SourcePart } from "../dataset/source.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import type { CheckResult, Operation, RowCounts } from "../plugin/index.ts";
+import type { Trace } from "../telemetry/trace.ts";
 import type { Advance } from "../timeline/positions.ts";
 import type { Head } from "../timeline/timeline.ts";
 import type { Candidate } from "./candidate.ts";
@@ -19,6 +20,7 @@ export interface Request {
   readonly vet?: ((candidate: Candidate, head: Head) => Promise<void>) | undefined;
   /** The rows are a stream's batch, whose commit moves its position. `check` judges its counts. */
   readonly stream?: (Advance & { readonly check?: ((rows: RowCounts) => CheckResult) | undefined }) | undefined;
+  readonly trace?: Trace | undefined;
   /** The rows come from the error table. */
   readonly replay?: Replay | undefined;
 }

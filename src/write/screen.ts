@@ -67,7 +67,9 @@ export async function screen(setting: Setting, subject: Subject | undefined): Pr
       ({ name }): RowCheck => ({ kind: "row", name: `${name} NOT NULL`, predicate: `${backquote(name)} is not null` }),
     );
   const rules = [...notNull, ...plan.rows];
+  const started = performance.now();
   const { results, offenders } = await judge(setting, rules, notNull.length, subject);
+  judging.trace?.judged(results, started);
   const isWorthTelling = (result: CheckResult, index: number): boolean =>
     index < notNull.length ? blocksWrite(result) : index < rules.length || result.failedRows !== 0;
   return { results: results.filter(isWorthTelling), offenders };

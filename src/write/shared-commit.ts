@@ -7,6 +7,7 @@ import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import { query } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
 import type { Report, Row, RowCounts } from "../plugin/index.ts";
+import { traceAll } from "../telemetry/trace.ts";
 import type { Head } from "../timeline/timeline.ts";
 import type { Plan } from "../validation/plan.ts";
 import type { Candidate } from "./candidate.ts";
@@ -39,6 +40,7 @@ export class SharedCommits {
   write(request: Request): Promise<Report> {
     const rows = plainRows(request);
     if (!rows || this.#writer.dryRun) return this.#alone(request);
+    if (this.#busy) request.trace?.step("waiting");
     const report = new Promise<Report>((settle) => this.#waiting.push({ request, rows, settle }));
     if (!this.#busy) void this.#drain();
     return report;
@@ -87,11 +89,15 @@ export class SharedCommits {
       shares = found;
     };
     const input = group.flatMap(({ rows }) => rows);
-    const published = this.#alone({ ...(group[0] as Waiting).request, input, vet });
+    const trace = traceAll(group.map(({ request }) => request.trace));
+    const published = this.#alone({ ...(group[0] as Waiting).request, input, vet, trace });
     const [outcome] = await Promise.allSettled([published]);
     const mayHaveLanded = (error: unknown): boolean =>
       error instanceof LakegateError && error.kind === "unknown-outcome";
-    if (outcome.status === "rejected" && !mayHaveLanded(outcome.reason)) return false;
+    if (outcome.status === "rejected" && !mayHaveLanded(outcome.reason)) {
+      trace.step("waiting");
+      return false;
+    }
     for (const [index, { settle }] of group.entries()) {
       settle(published.then((report) => ownReport(report, shares[index] as RowCounts)));
     }
@@ -109,7 +115,7 @@ export class SharedCommits {
 }
 
 /** The rows of a small write that asks for nothing of its own. */
-function plainRows({ operation, input, options, ...more }: Request): readonly Row[] | undefined {
+function plainRows({ operation, input, options, trace: _trace, ...more }: Request): readonly Row[] | undefined {
   const { onDuplicate: _, ...others } = options;
   const isPlain = [...Object.values(others), ...Object.values(more)].every((value) => !value);
   const isObject = (row: unknown): boolean =>

@@ -51,6 +51,7 @@ export class Write {
     try {
       options.signal?.throwIfAborted();
       options.onProgress?.({ step: "reading" });
+      request.trace?.step("reading");
       const schema = writer.timeline.known?.snapshot?.schema;
       let parts: SourcePart[] = [];
       if (typeof input === "function") parts = await input(session);
@@ -75,7 +76,8 @@ export class Write {
 
   /** Publishes the write, merging and checking it again whenever the table has moved on. Throws if it is rejected. */
   async publish(): Promise<Report> {
-    const { writer, session } = this.#attempt;
+    const { writer, session, request } = this.#attempt;
+    request.trace?.step("waiting");
     const verdict = await inTurn(writer.queue, session.signal, () =>
       contend(writer.timeline, this.#instant, session.signal, (head) => this.#publishOn(head)),
     );
@@ -89,7 +91,8 @@ export class Write {
   }
 
   async #deliver(report: Report): Promise<Report> {
-    const { writer, session, instant } = this.#attempt;
+    const { writer, session, request, instant } = this.#attempt;
+    request.trace?.step("recording");
     const sideTablesPending = writer.dryRun ? undefined : await writer.outbox?.deliver(instant, session.signal);
     return sideTablesPending === undefined ? report : { ...report, sideTablesPending };
   }
@@ -108,6 +111,7 @@ export class Write {
       return verdict;
     }
 
+    request.trace?.step("publishing");
     onProgress?.({ step: "publishing", rows: candidate.rows.input });
     const version = (head.snapshot?.version ?? -1) + 1;
     const report: Report = { ...verdict.report, outcome: "committed", version };
@@ -132,7 +136,10 @@ export class Write {
     if (request.stream) for (const action of advanceActions(request.stream, version)) actions.push(action);
     const files = [...candidate.uploads, ...uploads];
     const won = await this.#instant.committing(files, () => writer.timeline.publish(head, record, actions));
-    if (!won) return undefined;
+    if (!won) {
+      request.trace?.step("waiting");
+      return undefined;
+    }
     candidate.local.clear();
     return { report, candidate };
   }

@@ -16,7 +16,7 @@ export interface RuleSelection {
   readonly batchView?: string | undefined;
   /** A row passes a row rule whose predicate is NULL for it. */
   readonly nullPasses?: boolean | undefined;
-  /** Told of what is ignored, or works differently here. The default is `process.emitWarning`. */
+  /** Told of what is ignored, or works differently here. The default is the diagnostics channel `lakegate.notice`. */
   readonly onNotice?: ((message: string) => void) | undefined;
 }
 
