@@ -8,7 +8,9 @@ import { LakegateError, messageOf } from "../errors.ts";
 import { readText } from "../settings/text.ts";
 
 const MAX_MIB = 16;
-const PYTHON_ONLY: Readonly<Record<string, string>> = { Infinity: "1e999", NaN: "null" };
+/** Stands for NaN while the text is parsed. No program writes zero in this way. */
+const NAN = "0e-00999";
+const PYTHON_ONLY: Readonly<Record<string, string>> = { Infinity: "1e999", NaN: NAN };
 
 /** Reads a suite in the shape of GX 0.18 or 1.x, and gives it in that of 1.x. */
 export async function loadSuite(path: string): Promise<SuiteJson> {
@@ -17,9 +19,7 @@ export async function loadSuite(path: string): Promise<SuiteJson> {
   const json = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|Infinity|NaN/gs, (found) => PYTHON_ONLY[found] ?? found);
   let tree: unknown;
   try {
-    tree = parse(json, null, (digits) =>
-      /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
-    );
+    tree = parse(json, null, numberOf);
   } catch (cause) {
     const [, position] = /position (\d+)/.exec(messageOf(cause)) ?? [];
     const line = position ? `, line ${json.slice(0, Number(position)).split("\n").length}` : "";
@@ -45,4 +45,9 @@ export async function saveSuite(path: string, json: object): Promise<void> {
   await writeFile(path, `${text}\n`).catch((cause) => {
     throw new LakegateError("invalid", `Cannot write the suite to ${path}: ${messageOf(cause)}`, { cause });
   });
+}
+
+function numberOf(digits: string): number | bigint {
+  if (digits === NAN) return Number.NaN;
+  return /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
 }

@@ -58,8 +58,9 @@ it("reads the older shape as Python writes it, and saves it without loss", async
   const kwargs = '{"column": "NaN \\" Infinity", "min_value": -Infinity, "max_value": 9007199254740993, "auto": false}';
   writeFileSync(
     path,
-    `\ufeff{"expectation_suite_name": "old", "meta": {"a": 1}, "expectations": [{"expectation_type": "Expect_X", "kwargs": ${kwargs}}]}`,
+    `\ufeff{"expectation_suite_name": "old", "meta": {"a": 1, "b": NaN}, "expectations": [{"expectation_type": "Expect_X", "kwargs": ${kwargs}}]}`,
   );
+  expect((await loadSuite(path)).meta.b).toBeNaN();
   await saveSuite(path, await loadSuite(path));
   expect(readFileSync(path, "utf8")).toMatch(/"min_value": -1e999,\s+"max_value": 9007199254740993\n/);
   expect(await loadSuite(path)).toMatchObject({

@@ -50,7 +50,7 @@ it("stores a sentence and the expectation with each check", () => {
     name: "test: expect_column_values_to_be_between(age)",
     description: "age must be between 0 and 120, at least 90% of the time, where id > 1.",
   });
-  expect(JSON.parse(first.labels.expectation).kwargs).toEqual(kwargs);
+  expect(JSON.parse(first.labels.expectation).kwargs).toEqual({ ...kwargs, condition_parser: "pandas" });
   expect(second).toMatchObject({ name: `${first.name} #2`, description: "Ages are human." });
 });
 
@@ -89,6 +89,18 @@ it("judges the rows that the scope names", async () => {
   expect(await secondWrite("table")).toEqual(["passed", "failed"]);
   expect(await secondWrite("input")).toEqual(["failed", "passed"]);
   expect(() => suite(json, { scope: "table", action: "drop" })).toThrow("does not go with");
+});
+
+it("judges order and spread within the incoming rows", async () => {
+  const age = { column: "age" };
+  const json = suiteOf(
+    ["column_values_to_be_increasing", age],
+    ["column_values_to_not_be_outliers", age],
+    ["column_value_z_scores_to_be_less_than", { ...age, threshold: 1.5 }],
+  );
+  const table = await gated(suite(json));
+  const report = await reportOf(table.upsert([31, 30, 32, 33, 99].map((years, id) => person(id, years))));
+  expect(report.checks.map(({ sample }) => sample.map(({ id }) => id))).toEqual([[1], [4], [4]]);
 });
 
 it("stores now() as the clock, and not as its reading", () => {

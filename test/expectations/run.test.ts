@@ -172,6 +172,7 @@ it("names what is wrong with each broken expectation, and runs the rest", async 
     ["column_values_to_be_between", { column: "n" }, "Give min_value"],
     ["column_values_to_be_between", { column: "n", min_value: 2, max_value: 1 }, "above max_value"],
     ["column_values_to_be_between", { column: "day", min_value: "soon" }, "cannot be compared with a date"],
+    ["column_max_to_be_between", { column: "n", max_value: Number.NaN }, "cannot be NaN"],
     ["column_values_to_be_in_set", { column: "n" }, "value_set must be a list"],
     ["column_values_to_match_regex", { column: "s", regex: "(" }, "regex"],
     ["column_values_to_be_of_type", { column: "s", type_: "Strng" }, "No type is named"],
@@ -259,6 +260,31 @@ it.each([
   const result = await runOne(column(type, values), expectation, { column: "c", ...kwargs });
   expect(errorOf(result) ?? result.success).toBe(success);
 });
+
+it.each(["value", "count", "present", "observed", "q", "copies", "a.b `c`"])(
+  "takes a column named %s",
+  async (name) => {
+    const data = await Dataset.from([1, 2, 2].map((value) => ({ [name]: value })));
+    const [one, set] = [{ column: name }, { column: name, value_set: [1] }];
+    const json = suiteOf(
+      ["column_values_to_be_unique", one],
+      ["column_values_to_be_in_set", set],
+      ["column_distinct_values_to_equal_set", set],
+      ["column_most_common_value_to_be_in_set", set],
+      ["column_max_to_be_between", one],
+      ["column_values_to_not_be_outliers", one],
+    );
+    const twice = { partial_unexpected_counts: [{ value: 2, count: 2 }] };
+    expect((await runSuite(data, json)).results.map((each) => errorOf(each) ?? each.result)).toMatchObject([
+      twice,
+      twice,
+      { observed_value: [1, 2] },
+      { observed_value: [2] },
+      { observed_value: 2 },
+      { unexpected_count: 0 },
+    ]);
+  },
+);
 
 it("gives an observed value of any length", async () => {
   const values = Array.from({ length: 500 }, (_, index) => index);

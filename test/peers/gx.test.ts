@@ -43,7 +43,7 @@ const ON_PANDAS = [
   ["table_columns_to_match_set", { column_set: ["b", "a"], exact_match: false }],
   ["table_column_count_to_be_between", bounds],
   ["table_column_count_to_equal", { value: 3 }],
-  ["table_row_count_to_be_between", { ...bounds, row_condition: 'kind != "red" & a > 3', condition_parser: "pandas" }],
+  ["table_row_count_to_be_between", { ...bounds, row_condition: 'kind != "red" & a > 3' }],
   ["table_row_count_to_equal", { value: { $PARAMETER: "2 * 250" } }],
   ["column_values_to_be_null", { ...x, mostly: 0.05 }],
   ["column_values_to_not_be_null", kind],

@@ -92,6 +92,7 @@ export class Arguments {
 }
 
 export function rangeOf(min: unknown, max: unknown, strictMin = false, strictMax = false): Range {
+  if ([min, max].some(Number.isNaN)) throw invalid("A bound cannot be NaN. Use null for no bound.");
   const sides = [
     { bound: min, operator: strictMin ? ">" : ">=", words: strictMin ? "above" : "at least" },
     { bound: max, operator: strictMax ? "<" : "<=", words: strictMax ? "below" : "at most" },

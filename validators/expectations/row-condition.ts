@@ -7,7 +7,7 @@ import { allOf, among, anyOf, beside } from "./literals.ts";
 import type { Kwargs } from "./model.ts";
 import { pythonCondition } from "./python-condition.ts";
 
-const PARSERS = ["great_expectations", "great_expectations__experimental__", "pandas", "spark", "sql"] as const;
+const PARSERS = ["great_expectations", "great_expectations__experimental__", "pandas", "spark"] as const;
 const DEEPEST = 50;
 
 export function rowCondition(condition: unknown, parser: unknown): string | undefined {
@@ -15,18 +15,22 @@ export function rowCondition(condition: unknown, parser: unknown): string | unde
   return typeof condition === "string" ? fromText(condition, parser) : fromObject(condition, parser, 0);
 }
 
-function fromText(text: string, parser: unknown): string {
-  const named = parser === undefined || parser === null ? undefined : oneOf("condition_parser", parser, PARSERS);
-  const asSql = (): string => within("row_condition", () => assertExpression(text));
-  if (named === "spark" || named === "sql") return asSql();
-  if (named) return pythonCondition(text, named === "pandas");
-  if (/\bcol\(/.test(text)) return pythonCondition(text, false);
+/** The syntax of a condition that names none. */
+export function parserFor(text: string): (typeof PARSERS)[number] {
+  if (/\bcol\(/.test(text)) return "great_expectations";
   try {
-    return pythonCondition(text, true);
+    pythonCondition(text, true);
+    return "pandas";
   } catch (error) {
-    if (!(error instanceof LakegateError)) throw error;
-    return asSql();
+    if (error instanceof LakegateError) return "spark";
+    throw error;
   }
+}
+
+function fromText(text: string, given: unknown): string {
+  const parser = oneOf("condition_parser", given ?? parserFor(text), PARSERS);
+  if (parser === "spark") return within("row_condition", () => assertExpression(text));
+  return pythonCondition(text, parser === "pandas");
 }
 
 function fromObject(given: unknown, parser: unknown, depth: number): string {

@@ -4,6 +4,7 @@ import { invalid, oneOf, requireText, within } from "../rules/options.ts";
 import { OBSOLETE, REPORTING } from "./compile.ts";
 import { type ExpectationJson, type Kwargs, SEVERITIES, type SuiteJson } from "./model.ts";
 import { isParameter, PARAMETER } from "./parameters.ts";
+import { parserFor } from "./row-condition.ts";
 
 const MOST_EXPECTATIONS = 10_000;
 const DEEPEST = 100;
@@ -53,7 +54,8 @@ export function forSaving({ kwargs, ...expectation }: ExpectationJson): Expectat
     .map(([name, value]) => [name, isParameter(value) ? { [PARAMETER]: value[PARAMETER] } : value]);
   const saved: Record<string, unknown> = Object.fromEntries(kept);
   if (expectation.type === "expect_column_value_z_scores_to_be_less_than") saved.double_sided ??= true;
-  if (saved.condition_parser === "sql") saved.condition_parser = "spark";
+  const { row_condition: condition } = saved;
+  if (typeof condition === "string" && condition !== "") saved.condition_parser ??= parserFor(condition);
   const { type, ...rest } = expectation;
   return { type, kwargs: saved, ...rest };
 }

@@ -16,7 +16,8 @@ export function valueCounts(args: Arguments, condition?: string): string {
 /** Gives what goes with the member that `value` is, or NULL. */
 export function lookUp(members: readonly unknown[], result: (index: number) => string): string {
   const cases = members.map((member, index) => `when ${among("value", [member])} then ${result(index)}`);
-  return cases.length > 0 ? `case ${cases.join(" ")} end` : "int(null)";
+  // Only members go through the cases one by one.
+  return cases.length > 0 ? `case when ${among("value", members)} then case ${cases.join(" ")} end end` : "int(null)";
 }
 
 /** Whether the column may hold `only` members of the set, and whether it must hold `all` of them. */

@@ -45,6 +45,11 @@ function ofPatterns(syntax: keyof typeof SYNTAXES, form: "one" | "list", negated
   });
 }
 
+/** The cells are read with doubles too. */
+function asDoubles(_: string, value: unknown): unknown {
+  return typeof value === "bigint" ? Number(value) : value;
+}
+
 export const TEXT: Definitions = {
   expect_column_value_lengths_to_be_between: ofValues(RANGE, (value, args) => {
     const { bounds, words, test } = args.range();
@@ -74,6 +79,6 @@ export const TEXT: Definitions = {
   expect_column_values_to_be_json_parseable: ofValues([], (value) => ["be JSON", `is_json(${value})`]),
   expect_column_values_to_match_json_schema: ofValues(["json_schema"], (value, args) => [
     "fit the JSON Schema",
-    `matches_json_schema(${value}, ${sparkLiteral(JSON.stringify(args.kwargs.json_schema ?? null))})`,
+    `matches_json_schema(${value}, ${sparkLiteral(JSON.stringify(args.kwargs.json_schema ?? null, asDoubles))})`,
   ]),
 };
