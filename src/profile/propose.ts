@@ -9,8 +9,8 @@ const ENOUGH = 20;
 const STRAYS = 10;
 const DAY_MS = 86_400_000;
 
-/** Each in the spellings of pandas, Spark and SQL, so that Great Expectations can run the suite too. */
-const WHOLE = ["int", "int64", "IntegerType", "LongType", "INTEGER", "BIGINT"];
+/** In the spellings of pandas, Spark and SQL, as Great Expectations knows only those of the engine in use. */
+const WHOLE = ["int", "int32", "int64", "IntegerType", "LongType", "INTEGER", "BIGINT"];
 const TYPE_NAMES: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^\w*int$/, WHOLE],
   // A file of fractions may happen to hold only whole ones.
