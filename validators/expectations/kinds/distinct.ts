@@ -16,8 +16,7 @@ export function valueCounts(args: Arguments, condition?: string): string {
 /** Gives what goes with the member that `value` is, or NULL. */
 export function lookUp(members: readonly unknown[], result: (index: number) => string): string {
   const cases = members.map((member, index) => `when ${among("value", [member])} then ${result(index)}`);
-  // Only members go through the cases one by one.
-  return cases.length > 0 ? `case when ${among("value", members)} then case ${cases.join(" ")} end end` : "int(null)";
+  return cases.length > 0 ? `case ${cases.join(" ")} end` : "int(null)";
 }
 
 /** Whether the column may hold `only` members of the set, and whether it must hold `all` of them. */
@@ -38,27 +37,21 @@ function ofDistinct(verb: string, { only, all }: { only: boolean; all: boolean }
       ];
       const words = set ? `${verb} ${show(set)}` : "be any";
 
-      async function result(_: unknown, reader: Reader): Promise<Kwargs> {
-        const isStrange = set ? `not ${among("value", members)}` : "false";
-        const ranked = `
-          select *, ${lookUp(members, String)} as place, ${isStrange} as strange, count_if(${isStrange}) over () as total,
-            row_number() over (order by value) as rank
-          from (${valueCounts(args)}) counts`;
-        const most = Math.max(MOST_LISTED, reader.partial) + members.length;
-        const rows = await reader.rows(
-          `select * from (${ranked}) ranked where rank <= ${most} or place is not null order by rank`,
-        );
-        const counts = rows.slice(0, MOST_LISTED).map((row) => ({ value: row.value, count: row.count }));
-        const unexpected = rows.filter((row) => row.strange).map((row) => row.value);
-        const found = new Set(rows.map((row) => row.place));
-        const missing = members.filter((_member, index) => !found.has(index));
+      async function result(differences: unknown, { rows, partial }: Reader): Promise<Kwargs> {
+        const [lacksAny, hasOthers] = [all, only].map((applies) => applies && differences !== 0);
+        const others = `select value, count(*) over () as total from (${valueCounts(args, `not ${listed}`)}) counts`;
+        const places = `select ${lookUp(members, String)} as place from (${valueCounts(args, listed)}) counts`;
+        const counts = await rows(`${valueCounts(args)} order by 1 limit ${MOST_LISTED}`);
+        const unexpected = hasOthers ? await rows(`${others} order by 1 limit ${Math.max(partial, 1)}`) : [];
+        const found = new Set(lacksAny ? (await rows(places)).map((row) => row.place) : members.keys());
+        const absent = members.filter((_, index) => !found.has(index));
         return {
-          observed_value: counts.map((entry) => entry.value),
+          observed_value: counts.map((row) => row.value),
           ...(only && {
-            unexpected_count: rows[0]?.total ?? 0,
-            partial_unexpected_list: unexpected.slice(0, reader.partial),
+            unexpected_count: unexpected[0]?.total ?? 0,
+            partial_unexpected_list: unexpected.slice(0, partial).map((row) => row.value),
           }),
-          ...(all && { missing_count: missing.length, partial_missing_list: missing.slice(0, reader.partial) }),
+          ...(all && { missing_count: absent.length, partial_missing_list: absent.slice(0, partial) }),
           details: { value_counts: counts },
         };
       }
