@@ -49,6 +49,7 @@ export function validate(dataset: Dataset, options: ValidateOptions): Promise<Va
       ),
       schema,
       schemasOf(views),
+      "quick",
     );
     assertRunnable(plan);
     const masked = sensitiveColumns(listOf(sensitive) ?? [], schema);

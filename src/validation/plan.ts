@@ -11,6 +11,7 @@ import {
 } from "../plugin/index.ts";
 import { field, findField, isNested } from "../schema/types.ts";
 import { assertExpression, checkSyntax, compileQuery, countedRows, TABLE_NAME, type TypedQuery } from "../sql/index.ts";
+import type { Sums } from "./metrics/aggregates.ts";
 import { type Decomposition, decompose } from "./metrics/decompose.ts";
 import { columnsIn, type Measure } from "./metrics/measure.ts";
 import { assumingUnique } from "./metrics/uniqueness.ts";
@@ -52,7 +53,7 @@ const MOST_CARRIED = 16;
 type Views = Readonly<Record<string, Schema>>;
 
 /** Without `views`, checks that read other tables are left out: whether they fit cannot be told yet. */
-export function planChecks(checks: readonly Check[], schema: Schema, views?: Views): Plan {
+export function planChecks(checks: readonly Check[], schema: Schema, views?: Views, sums: Sums = "exact"): Plan {
   if (checks.length > MOST_CHECKS) {
     throw new LakegateError(
       "invalid",
@@ -69,7 +70,7 @@ export function planChecks(checks: readonly Check[], schema: Schema, views?: Vie
       if (check.kind === "code") code.push(check);
       else if (!views && viewsNamedBy(check).length > 0) continue;
       else if (check.kind === "row") rows.push(planRowCheck(check, { ...views, [TABLE_NAME]: schema }));
-      else queries.push(planQuery(check, schema, visible));
+      else queries.push(planQuery(check, schema, visible, sums));
     } catch (error) {
       if (!(error instanceof LakegateError)) throw error;
       broken.push({ name: check.name, error });
@@ -117,7 +118,7 @@ function planRowCheck(check: RowCheck, views: Views): RowCheck {
   return { ...check, predicate: condition(check.predicate), ...(check.among && { among: condition(check.among) }) };
 }
 
-function planQuery(check: QueryCheck, schema: Schema, views: Views): PlannedQuery {
+function planQuery(check: QueryCheck, schema: Schema, views: Views, sums: Sums): PlannedQuery {
   const query = compileQuery(check.sql, views);
   if (check.expect.kind === "verdict") {
     if (findField(query.schema, "passed")?.type.kind !== "boolean") {
@@ -132,8 +133,8 @@ function planQuery(check: QueryCheck, schema: Schema, views: Views): PlannedQuer
   for (const sql of [check.offenders, ...Object.values(check.outputs ?? {})]) if (sql) compileQuery(sql, views);
 
   const assumed = check.scope === "table" ? assumingUnique(query, schema) : undefined;
-  const simpler = assumed && decompose(assumed.query, schema);
-  const decomposed = decompose(query, schema);
+  const simpler = assumed && decompose(assumed.query, schema, sums);
+  const decomposed = decompose(query, schema, sums);
   const wantsZero =
     check.scope === "table" && check.expect.kind === "value" && /^\s*0+(\.0*)?\s*$/.test(check.expect.value);
   return {

@@ -14,6 +14,9 @@ export interface Reading {
   value(state: State, group: string): JsonValue;
 }
 
+/** An exact sum of doubles can be merged, but takes a pass of its own. One that is used once need not be exact. */
+export type Sums = "exact" | "quick";
+
 const TRUE = literal(true, BOOLEAN);
 
 /** Whether a value of this type can be kept as JSON and put back into a query exactly. */
@@ -30,6 +33,7 @@ export function readingOf(
   aggregate: Aggregate,
   groups: readonly Expression[],
   outer: readonly Expression[],
+  sums: Sums,
 ): Reading | undefined {
   const { name, type, filtered, distinct } = aggregate;
   const args = filtered ? aggregate.args.slice(0, -1) : aggregate.args;
@@ -52,7 +56,8 @@ export function readingOf(
     if (exact.type.kind !== "double")
       return reading("total", (part) => fromTotal(aggregate, exact.type, part as Total), exact);
   }
-  if (!distinct && name in FROM_MOMENTS) return reading("moments", (part) => fromMoments(name, part as Moments));
+  if (!distinct && name in FROM_MOMENTS && sums === "exact")
+    return reading("moments", (part) => fromMoments(name, part as Moments));
   if (groups.length > 0 || !(isStorable(type) || (type.kind === "array" && isNumeric(type.element)))) return undefined;
 
   const guarded = args.map((arg) =>

@@ -3,7 +3,7 @@
 import type { Schema } from "../../schema/types.ts";
 import { TABLE_NAME } from "../../sql/index.ts";
 import type { Aggregate, Column, Expression, Plan, TypedQuery } from "../../sql/tree.ts";
-import { countReading, isStorable, type Reading, readingOf, when } from "./aggregates.ts";
+import { countReading, isStorable, type Reading, readingOf, type Sums, when } from "./aggregates.ts";
 import type { Measure } from "./measure.ts";
 import { replacePlans, rowwise } from "./rowwise.ts";
 
@@ -27,12 +27,12 @@ export interface Decomposition {
 }
 
 /** Undefined if the query reads the table in any other way. */
-export function decompose(query: TypedQuery, schema: Schema): Decomposition | undefined {
+export function decompose(query: TypedQuery, schema: Schema, sums: Sums): Decomposition | undefined {
   const summaries: Summary[] = [];
   let readsRows = false;
   const residual = replacePlans(query, (plan) => {
     if (plan.kind === "view" && plan.name === TABLE_NAME) readsRows = true;
-    const summary = summaryOf(plan, query, schema, `lakegate_summary_${summaries.length}`);
+    const summary = summaryOf(plan, query, schema, sums, `lakegate_summary_${summaries.length}`);
     if (!summary) return undefined;
     summaries.push(summary);
     return { kind: "view", name: summary.view, columns: summary.columns };
@@ -53,7 +53,7 @@ export function decompose(query: TypedQuery, schema: Schema): Decomposition | un
   return { residual: { ...residual, reads }, summaries, measures, plainCount: isPlainCount ? only : undefined };
 }
 
-function summaryOf(plan: Plan, query: TypedQuery, schema: Schema, view: string): Summary | undefined {
+function summaryOf(plan: Plan, query: TypedQuery, schema: Schema, sums: Sums, view: string): Summary | undefined {
   if (plan.kind !== "aggregate" && plan.kind !== "distinct") return undefined;
   const input = rowwise(plan.input, query, schema);
   if (!input) return undefined;
@@ -65,7 +65,7 @@ function summaryOf(plan: Plan, query: TypedQuery, schema: Schema, view: string):
   const groups = restated.map((group) => when(conditions, group));
   const readings = aggregates.map((given) => {
     const aggregate = restate(given) as Aggregate | undefined;
-    return aggregate && readingOf(aggregate, groups, conditions);
+    return aggregate && readingOf(aggregate, groups, conditions, sums);
   });
   if (!readings.every((reading) => reading !== undefined)) return undefined;
   const columns = plan.columns.map((column, index) => ({ ...column, name: `m${index}` }));
