@@ -20,6 +20,7 @@ export class Ledger {
   readonly #horizon: number;
   readonly #signal: AbortSignal | undefined;
   readonly #pinned = new Set<number>();
+  readonly #savepoints = new Set<string>();
   #next: number;
   #state: CarriedState | undefined;
 
@@ -50,7 +51,10 @@ export class Ledger {
     this.#keepVersion(head);
     for (const path of filesOf(head.state).whileNewest) this.needed.add(path);
     for (const savepoint of savepoints) {
-      if (!this.#pinned.has(savepoint.version)) this.#keepVersion(await readSavepoint(store, savepoint, this.#signal));
+      // By path, since after a purge two savepoints of one version have files of their own.
+      if (this.#savepoints.has(savepoint.path)) continue;
+      this.#keepVersion(await readSavepoint(store, savepoint, this.#signal));
+      this.#savepoints.add(savepoint.path);
     }
     for (const version of [this.#horizon, ...restores.filter((restore) => restore > last)]) {
       if (this.#pinned.has(version)) continue;

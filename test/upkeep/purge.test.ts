@@ -133,6 +133,14 @@ describe("purge", () => {
     expect((await writer.upsert([plain("e", 1)])).version).toBe(8);
   });
 
+  it("keeps the files of each of two savepoints of one version", async () => {
+    const table = await exposed();
+    await table.addSavepoint("twin", { version: 2 });
+    await table.purge(KEYS);
+    await table.removeSavepoint("kept");
+    expect(await rowsOf(await table.snapshot({ savepoint: "twin" }))).toEqual([plain("a", 1), plain("b", 1)]);
+  });
+
   it("finds the keys in a savepoint from before the key was renamed and retyped", async () => {
     const table = await newTable({ schema: "code string, ts int, name string", key: "code", ordering: "ts" });
     await table.upsert([
