@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { link, mkdir, readdir, readFile, rename, stat, unlink } from "node:fs/promises";
+import { link, mkdir, readdir, readFile, realpath, rename, stat, unlink } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
+import { LakegateError } from "../errors.ts";
 import { mapConcurrently } from "./concurrency.ts";
 import { DISK_CONCURRENCY, hasCode, onDisk, syncFile, syncFolder, unlessMissing, withFile } from "./disk.ts";
 import { byPath, checkPath, checkSiblingName, folderPrefix } from "./paths.ts";
@@ -24,6 +25,8 @@ export class LocalStore implements Store {
   readonly #staging: string;
   /** Folders whose own names are known to be on disk. */
   readonly #durableFolders = new Set<string>();
+  /** Folders that are known not to lead out of the table. */
+  readonly #ownFolders = new Set<string>();
 
   constructor(root: string) {
     this.location = resolve(root);
@@ -61,6 +64,7 @@ export class LocalStore implements Store {
 
   async delete(paths: readonly string[], { signal }: CallOptions = {}): Promise<void> {
     const files = paths.map((path) => this.#resolve(path));
+    for (const folder of new Set(files.map(dirname))) await this.#assertOwn(folder);
     await mapConcurrently(files, DISK_CONCURRENCY, (file) => {
       signal?.throwIfAborted();
       return onDisk(`delete ${file}`, () => unlessMissing(unlink(file)));
@@ -72,6 +76,7 @@ export class LocalStore implements Store {
   }
 
   async stagingRoot(): Promise<string> {
+    await this.#assertOwn(this.#staging);
     return this.#staging;
   }
 
@@ -97,6 +102,22 @@ export class LocalStore implements Store {
 
   #resolve(path: string): string {
     return join(this.location, checkPath(path));
+  }
+
+  /** A table that came in an archive can hold links, and must not make us write or delete where they lead. */
+  async #assertOwn(folder: string): Promise<void> {
+    if (folder === this.location || this.#ownFolders.has(folder)) return;
+    const [root, target] = await onDisk(`find ${folder}`, () =>
+      Promise.all([this.location, folder].map((path) => unlessMissing(realpath(path)))),
+    );
+    if (target === undefined) return this.#assertOwn(dirname(folder));
+    if (root !== undefined && !target.startsWith(join(root, sep))) {
+      throw new LakegateError(
+        "invalid",
+        `${folder} leads out of the table by a symbolic link. Put a folder in the link's place.`,
+      );
+    }
+    this.#ownFolders.add(folder);
   }
 
   async #write<Result>(
@@ -146,6 +167,7 @@ export class LocalStore implements Store {
     const unsynced = new Set<string>();
     for (const folder of folders) {
       if (this.#durableFolders.has(folder)) continue;
+      await this.#assertOwn(folder);
       await mkdir(folder, { recursive: true });
       // Ancestors that exist may have just been made, and not synced, by someone else.
       for (let name = folder; name !== dirname(name) && !this.#durableFolders.has(name); name = dirname(name)) {

@@ -2,6 +2,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LakegateError } from "../errors.ts";
 import type { Report } from "../plugin/index.ts";
+import { onDisk } from "../store/disk.ts";
 import { scratchFolder } from "../store/scratch.ts";
 import type { Upload } from "../store/store.ts";
 import { Heartbeat } from "./heartbeat.ts";
@@ -60,8 +61,9 @@ export class Instant {
   async newFiles(): Promise<FileSet> {
     const id = fileId(this.id, this.#fileIdsIssued++);
     this.#folder ??= join(this.#dryRun ? scratchFolder() : await this.#timeline.store.stagingRoot(), this.id);
-    await mkdir(this.#folder, { recursive: true });
-    return { id, folder: this.#folder, time: Math.floor(this.#timeline.clock.now()) };
+    const folder = this.#folder;
+    await onDisk(`make ${folder}`, () => mkdir(folder, { recursive: true }));
+    return { id, folder, time: Math.floor(this.#timeline.clock.now()) };
   }
 
   /** Stores each file once, however often it is asked to. */

@@ -11,6 +11,7 @@ import { liveRowCount } from "../delta/stats.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
+import { onDisk } from "../store/disk.ts";
 import type { Store, Upload } from "../store/store.ts";
 import type { FileSet } from "../timeline/instant.ts";
 import type { Change, CountedRows, Positions } from "./change.ts";
@@ -73,8 +74,9 @@ export async function stageChange(staging: Staging): Promise<Staged> {
   const uploads = data.all.map(({ add, localPath }) => ({ path: add.path, localPath }));
   if (vectors.file) {
     const localPath = join(newFiles.folder, vectors.file.path);
-    await writeFile(localPath, vectors.file.bytes);
-    uploads.push({ path: vectors.file.path, localPath });
+    const { path, bytes } = vectors.file;
+    await onDisk(`write ${localPath}`, () => writeFile(localPath, bytes));
+    uploads.push({ path, localPath });
   }
   const gone = new Set([...dropped, ...removed.keys()]);
   const added = [...vectors.changes.flatMap(({ after }) => after ?? []), ...data.all.map(({ add }) => add)];
