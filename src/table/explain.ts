@@ -26,6 +26,7 @@ export async function explain(writer: Writer, signal: AbortSignal | undefined): 
     );
   return withSession(signal, async (session) => {
     const views = await writer.views(session, writer.declaredChecks(contract, snapshot));
-    return explainPlan(writer.plan(contract, snapshot, views), state.metrics, isIndexed);
+    const { sensitive } = writer.judging(session, contract, snapshot.schema, "");
+    return explainPlan(writer.plan(contract, snapshot, views), state.metrics, isIndexed, sensitive);
   });
 }

@@ -63,7 +63,7 @@ export async function answerQueries(
     const { states, scanned } = await unlessACheckRaises(async () => {
       if (scope !== "table") return { states: await measureRows(session, sides.after, measures), scanned: new Set() };
       const measured = await measureTable(session, measures, transition, stored);
-      Object.assign(metrics, metricsOf(measures, measured.states));
+      Object.assign(metrics, metricsOf(measures, measured.states, judging.sensitive));
       return measured;
     });
 

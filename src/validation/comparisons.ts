@@ -9,7 +9,7 @@ import { field } from "../schema/types.ts";
 import { quoteName } from "../sql/duckdb/text.ts";
 import { TABLE_NAME } from "../sql/index.ts";
 import type { Answers } from "./answers.ts";
-import { loggable, reportable } from "./disclosure.ts";
+import { loggable, readsSensitive, reportable } from "./disclosure.ts";
 import { isStorable } from "./metrics/aggregates.ts";
 import { metricKey } from "./metrics/measure.ts";
 import type { Metrics } from "./metrics/measure-table.ts";
@@ -40,8 +40,9 @@ export async function compareSides(judging: Judging, answers: Answers, memory: M
   const actual = await show(after);
 
   // The last commit's answer is this write's "before", so an unchanged one costs one run of the query and not two.
+  // The digest of a short secret can be searched for, so none is kept.
   let before: HeldRelation | undefined;
-  if (isWorthRemembering(answers)) {
+  if (isWorthRemembering(answers) && !readsSensitive(judging, check.query)) {
     const key = metricKey("answer", [check.sql]);
     const outline = await outlineOf(session, after);
     memory.remember(key, outline);

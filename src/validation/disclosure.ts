@@ -9,9 +9,13 @@ import { MASK, shorten } from "./samples.ts";
 import type { Judging } from "./subject.ts";
 
 /** An answer such as `max(ssn)` is a row's value. One that only counts rows is not. */
-export function reportable({ sensitive }: Judging, query: TypedQuery, value: JsonValue): JsonValue {
+export function reportable(judging: Judging, query: TypedQuery, value: JsonValue): JsonValue {
+  return readsSensitive(judging, query) && !onlyCounts(query) ? MASK : shorten(value);
+}
+
+export function readsSensitive({ sensitive }: Judging, query: TypedQuery): boolean {
   const read = query.reads.get(TABLE_NAME)?.columns;
-  return sensitive.some(({ name }) => read?.has(name)) && !onlyCounts(query) ? MASK : shorten(value);
+  return sensitive.some(({ name }) => read?.has(name));
 }
 
 /** Messages quote figures, but not text or dates. */

@@ -1,8 +1,8 @@
 /** How each check will run, and why, in words. */
 
-import type { CheckResult } from "../plugin/index.ts";
+import type { CheckResult, Schema } from "../plugin/index.ts";
 import type { Measure } from "./metrics/measure.ts";
-import { MOST_GROUPS } from "./metrics/measure.ts";
+import { canReveal, MOST_GROUPS } from "./metrics/measure.ts";
 import { type Metrics, uniquenessKey } from "./metrics/measure-table.ts";
 import type { Plan, PlannedQuery } from "./plan.ts";
 
@@ -18,6 +18,7 @@ export function explainPlan(
   plan: Plan,
   stored: Metrics,
   isIndexed: (columns: readonly string[]) => boolean,
+  sensitive: Schema,
 ): Explanation[] {
   const all: Explanation[] = [
     ...plan.rows.map(
@@ -27,7 +28,7 @@ export function explainPlan(
         reason: "It judges each incoming row, in one pass with the other row checks.",
       }),
     ),
-    ...plan.queries.map((check) => ({ name: check.name, ...explainQuery(check, stored, isIndexed) })),
+    ...plan.queries.map((check) => ({ name: check.name, ...explainQuery(check, stored, isIndexed, sensitive) })),
     ...plan.code.map(
       ({ name }): Explanation => ({
         name,
@@ -44,6 +45,7 @@ function explainQuery(
   { scope, decomposed, whileUnique, expect }: PlannedQuery,
   stored: Metrics,
   isIndexed: (columns: readonly string[]) => boolean,
+  sensitive: Schema,
 ): Omit<Explanation, "name"> {
   const scan = (reason: string): Omit<Explanation, "name"> => ({ evaluation: "scan", reason });
   if (scope === "partitions") return scan("It reads the partitions that the write affects.");
@@ -65,6 +67,8 @@ function explainQuery(
     const name = opaque.distinct ? `${opaque.name}(distinct)` : opaque.name;
     return scan(`${name} cannot be worked out from a change. It shares one scan with checks like it.`);
   }
+  if (measures.some((measure) => canReveal(measure, sensitive) && !(whileUnique && measure.key in stored)))
+    return scan("Its states would hold values of a sensitive column, so they are not stored.");
   if (measures.some(({ key }) => stored[key] === null))
     return scan(`It has more than ${MOST_GROUPS} groups, or long ones.`);
   return { evaluation: "incremental", reason: incrementalReason(measures, whileUnique?.unique ?? []) };

@@ -2,9 +2,11 @@ import { readJsonRows } from "../engine/duckdb/rows.ts";
 import { query, type Relation } from "../engine/relation.ts";
 import type { JsonRow, JsonValue } from "../plugin/index.ts";
 import { backquote } from "../schema/ddl.ts";
-import { findField } from "../schema/types.ts";
+import { findField, sameName } from "../schema/types.ts";
 import { TABLE_NAME, type TypedQuery } from "../sql/index.ts";
+import type { Column, Expression, Plan } from "../sql/tree.ts";
 import { isChecksFault } from "./count-matches.ts";
+import { plansIn } from "./metrics/rowwise.ts";
 import type { Judging } from "./subject.ts";
 
 export const MASK = "***";
@@ -20,9 +22,11 @@ export async function sampleOf(
 ): Promise<JsonRow[]> {
   const read = origin?.reads.get(TABLE_NAME)?.columns;
   const fromSensitive = sensitive.some(({ name }) => read?.has(name) ?? true);
-  // A column that the query made up may be computed from a sensitive one.
+  // A column that the query made up may be computed from a sensitive one, whatever it is called.
+  const madeUp = fromSensitive && origin && read ? plansIn(origin).flatMap(columnsMadeBy) : [];
   const isMasked = (name: string): boolean =>
-    fromSensitive && (findField(sensitive, name) !== undefined || findField(schema, name) === undefined);
+    fromSensitive &&
+    ([...sensitive, ...madeUp].some((column) => sameName(column.name, name)) || !findField(schema, name));
   try {
     const sample = await readJsonRows(session, query(`select * from sampled limit ${SAMPLE_ROWS}`, { sampled: rows }));
     return sample.map((row) =>
@@ -41,6 +45,19 @@ export function sampleWhere(judging: Judging, rows: Relation, predicate: string)
   const flagged = `select ${columns}, (${predicate}) as __lakegate_sampled from ${TABLE_NAME}`;
   const sql = `select ${columns} from (${flagged}) flagged where __lakegate_sampled`;
   return sampleOf(judging, query(sql, { ...judging.views, [TABLE_NAME]: rows }));
+}
+
+/** A step's columns that are not just its input's columns of the same name. */
+function columnsMadeBy(plan: Plan): Column[] {
+  const unless = (sources: readonly Expression[]): Column[] =>
+    plan.columns.filter(({ name }, index) => {
+      const source = sources[index];
+      return source?.kind !== "column" || !sameName(source.name, name);
+    });
+  if (plan.kind === "project") return unless(plan.expressions);
+  if (plan.kind === "aggregate") return unless(plan.groups);
+  if (plan.kind === "explode") return unless(plan.input.columns);
+  return plan.kind === "set" ? plan.inputs.flatMap(({ columns }) => unless(columns)) : [];
 }
 
 export function shorten(value: JsonValue): JsonValue {

@@ -218,5 +218,5 @@ export function rejectionOf({ report, candidate }: Verdict): ValidationFailedErr
 
 /** Rows cannot be erased from a commit, so none goes into one. */
 export function withoutSamples(report: Report): Report {
-  return { ...report, checks: report.checks.map((check) => ({ ...check, sample: [] })) };
+  return { ...report, checks: report.checks.map(({ outputs: _, ...check }) => ({ ...check, sample: [] })) };
 }

@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { DeltaLog } from "../../src/delta/log.ts";
 import { equality, MemoryStore, singleResult, Table } from "../../src/index.ts";
-import { rejection } from "../support/tables.ts";
+import { LocalStore } from "../../src/store/local.ts";
+import { foreignFile, newestVersion, writeCommit } from "../support/foreign-commits.ts";
+import { newTable, rejection } from "../support/tables.ts";
 
 const SCHEMA = "id int, g string, n bigint, x double, d decimal(10,2), at timestamp, email string";
 
@@ -43,6 +46,8 @@ const SOMETIMES_SCANNED = [
   "select count(email) - count(distinct email) from <TABLE_NAME>",
   "select count(*) from (select email from <TABLE_NAME> group by email having count(*) > 1) t",
   "select count(*) from (select email, g from <TABLE_NAME> where n > 0 group by g, email having count(*) >= 2) t",
+  "select max(n) from (with t as (select email from <TABLE_NAME>) select count(*) - count(distinct email) as n from t) u",
+  "select max(n) from (with t as (select * from <TABLE_NAME>) select count(*) as n from t group by email having count(*) > 1) u",
 ];
 
 const maybe = (values) => fc.option(values, { freq: 8 });
@@ -60,7 +65,34 @@ const row = fc.record({
   at: maybe(fc.constantFrom("2026-01-01T00:00:00Z", "2026-01-01T00:00:00.000001Z", "1969-12-31T23:59:59.5Z")),
   email: maybe(fc.constantFrom(..."abcdefghijklmnopq", "\uffff", "😀")),
 });
+
+/** Another engine drops one live file and adds a row under a key of its own. Its commit carries no states. */
+async function commitAsAnotherEngine(table, added, pick) {
+  const { location } = table;
+  const { files } = await new DeltaLog(new LocalStore(location)).latest();
+  const id = 100 + newestVersion(location);
+  const { add } = await foreignFile(location, `foreign-${id}.parquet`, SCHEMA, [{ ...added, id }]);
+  const gone = files[pick % files.length];
+  writeCommit(location, [
+    { add: { ...add, partitionValues: { g: added.g }, ...(pick % 2 && { stats: '{"numRecords":1}' }) } },
+    ...(gone ? [{ remove: { path: gone.path, deletionVector: gone.deletionVector, dataChange: true } }] : []),
+  ]);
+}
+
 const step = fc.oneof(
+  {
+    weight: 2,
+    arbitrary: fc.tuple(row, fc.nat(), fc.array(row, { maxLength: 2 })).map(([added, pick, rows]) =>
+      Object.assign(
+        async (table) => {
+          await commitAsAnotherEngine(table, added, pick);
+          // A key that only the other engine's file holds must be found too.
+          return table.upsert([...rows, { ...added, n: 1, id: 99 + newestVersion(table.location) }]);
+        },
+        { losesStates: true },
+      ),
+    ),
+  },
   { weight: 8, arbitrary: fc.array(row, { maxLength: 4 }).map((rows) => (table) => table.upsert(rows)) },
   fc.array(row, { maxLength: 3 }).map((rows) => (table) => table.overwrite(rows, { replace: "partitions" })),
   fc.integer({ min: 0, max: 9 }).map((n) => (table) => table.delete(`n > ${n}`)),
@@ -90,9 +122,11 @@ describe("incremental checks", () => {
     async (tableType, seed) => {
       const queries = [...ALWAYS_INCREMENTAL, ...SOMETIMES_SCANNED];
       const incremental = new Set();
+      let foreignCommits = 0;
       const agrees = async (steps) => {
         const validators = queries.map(observe);
-        const table = await Table.create(new MemoryStore(), {
+        const table = await newTable({
+          guarded: false,
           schema: SCHEMA,
           key: "id",
           partitionBy: "g",
@@ -101,12 +135,14 @@ describe("incremental checks", () => {
         });
         for (const write of steps) {
           const { checks } = await write(table);
+          const statesAreStored = !write.losesStates;
+          if (write.losesStates) foreignCommits++;
           const plain = queries.map((sql, index) => `(${sql}) as v${index}`).join(", ");
           const [scanned] = await (await table.snapshot()).sql(`select ${plain}`).toArray();
           for (const [index, { name, actual, evaluation }] of checks.entries()) {
             expectSame(actual, scanned[`v${index}`], name);
             if (evaluation === "incremental") incremental.add(name);
-            else expect(ALWAYS_INCREMENTAL).not.toContain(name);
+            else if (statesAreStored) expect(ALWAYS_INCREMENTAL).not.toContain(name);
           }
           // The states of a scan are exact too, so these agree to the last bit.
           expect((await table.validate()).checks.map(({ actual }) => actual)).toEqual(
@@ -121,6 +157,7 @@ describe("incremental checks", () => {
         numRuns,
         endOnFailure: true,
       });
+      expect(foreignCommits).toBeGreaterThan(0);
       expect([...incremental].sort()).toEqual(queries.toSorted());
     },
     900_000,

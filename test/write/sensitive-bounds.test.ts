@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { Table } from "../../src/index.ts";
+import { equality, Table } from "../../src/index.ts";
 import { tempFolder } from "../support/environment.ts";
+import { readCommit } from "../support/foreign-commits.ts";
+import { newTable, rejection } from "../support/tables.ts";
 
 it("keeps a sensitive column's values out of the commit, and still finds rows by them", async () => {
   const folder = tempFolder();
@@ -13,4 +15,48 @@ it("keeps a sensitive column's values out of the commit, and still finds rows by
   expect(commit).not.toContain("secret");
   expect((await table.upsert([{ ssn: "secret-1" }])).rows.updated).toBe(1);
   expect(await (await table.snapshot()).filter("ssn = 'secret-1'").count()).toBe(1);
+});
+
+it("keeps a sensitive column's extremes, groups and sums, and every query's outputs, out of the commit", async () => {
+  const folder = tempFolder();
+  const verdict = (name, test, more) => ({
+    kind: "query",
+    name,
+    sql: `select (${test}) is not null as passed`,
+    expect: { kind: "verdict" },
+    scope: "table",
+    ...more,
+  });
+  const validators = [
+    verdict("greatest", "select max(ssn) from <TABLE_NAME>"),
+    verdict("grouped", "select count(*) from (select distinct ssn from <TABLE_NAME>) t"),
+    verdict("sum", "select sum(pay) from <TABLE_NAME>"),
+    verdict("repeats", "select count(*) from (select ssn from <TABLE_NAME> group by ssn having count(*) > 1) t"),
+    verdict("counted", "select count(ssn) from <TABLE_NAME>", { outputs: { shown: "select 'a' || 'b' as word" } }),
+  ];
+  const schema = "id int, ssn string, pay bigint";
+  const table = await Table.create(folder, { schema, key: "id", sensitive: ["ssn", "pay"], validators });
+  await table.upsert([{ id: 1, ssn: "secret-1", pay: 98_765_432_101 }, { id: 2 }]);
+  const { checks } = await table.upsert([{ id: 3, ssn: "secret-2" }]);
+  const evaluations = ["scan", "scan", "scan", "incremental", "incremental"];
+  expect(checks.map(({ evaluation }) => evaluation)).toEqual(evaluations);
+  expect((await table.explain()).map(({ evaluation }) => evaluation)).toEqual(evaluations);
+  expect(JSON.stringify([1, 2].map((version) => readCommit(folder, version)))).not.toMatch(/secret|98765432101|"ab"/);
+  expect((await table.verify()).problems).toEqual([]);
+});
+
+it.each([
+  "select id, ssn as name from <TABLE_NAME>",
+  "select id, max(ssn) as name from <TABLE_NAME> group by id",
+  "select * from (select id, ssn from <TABLE_NAME>) t(id, name)",
+  "with t(id, name) as (select id, ssn from <TABLE_NAME>) select * from t",
+  "select id, name from <TABLE_NAME> where false union all select id, ssn from <TABLE_NAME>",
+])("masks a sensitive value under another column's name: %s", async (sql) => {
+  const table = await newTable({
+    schema: "id int, ssn string, name string",
+    sensitive: ["ssn"],
+    validators: equality(sql),
+  });
+  const { report } = await rejection(table.insert([{ id: 1, ssn: "secret", name: "Ada" }]));
+  expect(report.checks[0].sample).toEqual([{ id: 1, name: "***" }]);
 });

@@ -3,10 +3,10 @@
 import { readIntegerColumns } from "../../engine/duckdb/rows.ts";
 import type { Session } from "../../engine/duckdb/session.ts";
 import { query } from "../../engine/relation.ts";
-import type { JsonValue } from "../../plugin/index.ts";
+import type { JsonValue, Schema } from "../../plugin/index.ts";
 import { backquote } from "../../schema/ddl.ts";
 import type { Transition } from "../subject.ts";
-import { type Measure, MOST_GROUPS, metricKey, type State } from "./measure.ts";
+import { canReveal, type Measure, MOST_GROUPS, metricKey, type State } from "./measure.ts";
 import { measureRows, type States, stateFromCount } from "./measure-rows.ts";
 import { advance } from "./states.ts";
 
@@ -64,9 +64,12 @@ export function storedStates(measures: readonly Measure[], { before }: Transitio
   return states;
 }
 
-export function metricsOf(measures: readonly Measure[], states: States): Metrics {
+/** What goes into the log, which is no place for a sensitive value. */
+export function metricsOf(measures: readonly Measure[], states: States, sensitive: Schema): Metrics {
+  const holdsValues = ({ key, kind }: Measure): boolean =>
+    Object.keys(states.get(key) ?? {}).some((group) => kind !== "count" || !/^\[(null,?)*\]$/.test(group));
   const entries = measures
-    .filter(({ kind }) => kind !== "opaque")
+    .filter((measure) => measure.kind !== "opaque" && !(canReveal(measure, sensitive) && holdsValues(measure)))
     .map(({ key }) => [
       key,
       JSON.stringify(states.get(key) ?? null).length > LONGEST_STATE ? null : (states.get(key) ?? null),

@@ -1,7 +1,7 @@
 /** A measure is one mergeable fact about a table's rows, such as a count or an exact sum, for each of some groups. */
 
 import { createHash } from "node:crypto";
-import type { JsonValue } from "../../plugin/index.ts";
+import type { JsonValue, Schema } from "../../plugin/index.ts";
 import { type Expression, fingerprint } from "../../sql/tree.ts";
 
 export type MeasureKind =
@@ -39,6 +39,12 @@ export function measureOf(kind: MeasureKind, groups: readonly Expression[], valu
 
 export function metricKey(kind: string, parts: readonly string[]): string {
   return `${kind}:${createHash("sha256").update(JSON.stringify(parts)).digest("base64url").slice(0, 16)}`;
+}
+
+/** Whether its state can hold a value of one of these columns, or a sum from which one can be worked out. */
+export function canReveal({ kind, groups, value }: Measure, columns: Schema): boolean {
+  const read = columnsIn(kind === "count" ? groups : [...groups, value]);
+  return columns.some(({ name }) => read.includes(name));
 }
 
 export function columnsIn(expressions: readonly Expression[]): string[] {

@@ -62,6 +62,13 @@ export function replacePlans(query: TypedQuery, replace: (plan: Plan) => Plan | 
   return { ...query, plan, definitions: new Map([...definitions].sort(([a], [b]) => a - b)) };
 }
 
+/** Every plan in a query, sub-queries included. */
+export function plansIn(query: TypedQuery): Plan[] {
+  const plans: Plan[] = [];
+  replacePlans(query, (plan) => void plans.push(plan));
+  return plans;
+}
+
 function over(
   conditions: readonly Expression[],
   columns: readonly Column[],

@@ -59,7 +59,9 @@ export function assumingUnique(original: TypedQuery, schema: Schema): AssumingUn
       part.kind === "project" ? { ...part, input: swap(part.input) } : { ...grouped, input };
     return { ...plan, input: swap(plan.input) };
   });
-  return unique.length > 0 ? { unique, query } : undefined;
+  // The parts that were restated may still read WITH queries.
+  const definitions = new Map([...original.definitions, ...query.definitions]);
+  return unique.length > 0 ? { unique, query: { ...query, definitions } } : undefined;
 }
 
 function isCount(expression: Expression | undefined, distinct: boolean): expression is Aggregate {
