@@ -38,6 +38,13 @@ export interface DatasetFromOptions extends ReadOptions {
 
 export type DatasetOpenOptions = FileOptions & DatabaseOptions & VersionOptions & DatasetFromOptions & StoreOptions;
 
+interface StoredVersion {
+  readonly store: Store;
+  readonly snapshot: Snapshot;
+}
+
+const versions = new WeakMap<Relation, StoredVersion>();
+
 /** A Delta table at one version, rows from a database, or files and folders of them, which are read on first use. */
 export async function openDataset(
   location: string | readonly string[],
@@ -103,7 +110,14 @@ export function snapshotDataset(
   { local, ...options }: { local?: ReadonlyMap<string, string> } & Pick<DatasetOptions, "signal" | "restricted"> = {},
 ): Dataset {
   assertReadable(table);
-  return datasetOf(scanTable(store, table, { local }), { ...options, count: totalOf(table.files.map(liveRowCount)) });
+  const rows = scanTable(store, table, { local });
+  if (!local && "lastCommit" in table) versions.set(rows, { store, snapshot: table as Snapshot });
+  return datasetOf(rows, { ...options, count: totalOf(table.files.map(liveRowCount)) });
+}
+
+/** The committed version of which a relation is all the rows, if it is that. */
+export function versionBehind(rows: Relation): StoredVersion | undefined {
+  return versions.get(rows);
 }
 
 /** The version that the options ask for, by default the newest. */

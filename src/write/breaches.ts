@@ -9,6 +9,7 @@ import { sparkLiteral, TABLE_NAME } from "../sql/index.ts";
 import { countMatches, isChecksFault } from "../validation/count-matches.ts";
 import { breachOf } from "../validation/row-checks.ts";
 import type { Judging } from "../validation/subject.ts";
+import { throughKeyIndexes } from "./referenced-rows.ts";
 import { asText, UNCONVERTED, type Unconvertible, withOriginals } from "./row-text.ts";
 
 export interface Breaches {
@@ -27,11 +28,11 @@ export function columnsReadBy({ schema, views }: Judging, rule: RowCheck): Reado
 
 export async function findBreaches(judging: Judging, breaches: readonly string[], rows: Relation): Promise<Breaches> {
   const { session, views } = judging;
-  const hold = (expressions: readonly string[]): Promise<HeldRelation> => {
+  const hold = async (expressions: readonly string[]): Promise<HeldRelation> => {
     const verdicts = expressions.map((breach, index) => `(${breach}) as v${index}`);
     const notable = expressions.map((_, index) => `coalesce(v${index}, true)`).join(" or ") || "false";
     const sql = `select * from (select ${[ROW, ...verdicts].join(", ")} from ${TABLE_NAME}) verdicts where ${notable}`;
-    return session.hold(query(sql, { ...views, [TABLE_NAME]: rows }));
+    return session.hold(await throughKeyIndexes(session, query(sql, { ...views, [TABLE_NAME]: rows })));
   };
   try {
     return { rows: await hold(breaches), errors: [] };
