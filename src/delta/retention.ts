@@ -1,6 +1,8 @@
 import type { Metadata } from "./actions.ts";
 
 const DAY = 86_400_000;
+/** Stands for forever where a time has to be stored. */
+const CENTURY = 36_525 * DAY;
 const UNITS: ReadonlyMap<string, number> = new Map([
   ["week", 7 * DAY],
   ["day", DAY],
@@ -13,6 +15,11 @@ const UNITS: ReadonlyMap<string, number> = new Map([
 /** How long, in milliseconds, a removed file must be kept. Forever if the table's setting cannot be understood. */
 export function deletedFileRetention({ configuration }: Metadata): number {
   return lengthOf(configuration["delta.deletedFileRetentionDuration"] ?? "interval 7 days");
+}
+
+/** How long a deleted key holds late rows off. Giving up old versions early does not make rows arrive any sooner. */
+export function tombstoneRetention(metadata: Metadata): number {
+  return Math.min(Math.max(deletedFileRetention(metadata), 7 * DAY), CENTURY);
 }
 
 /** How long a commit must be kept. */

@@ -2,7 +2,7 @@
 
 import type { Action } from "../delta/actions.ts";
 import { shapeActions } from "../delta/metadata.ts";
-import { deletedFileRetention } from "../delta/retention.ts";
+import { tombstoneRetention } from "../delta/retention.ts";
 import type { TableState } from "../delta/snapshot.ts";
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
@@ -123,7 +123,7 @@ async function mergeAndCheck(
       session,
       tombstones,
       change.tombstones,
-      tombstones.now + deletedFileRetention(shape.metadata),
+      tombstones.now + tombstoneRetention(shape.metadata),
       newFiles,
     ));
   const local = new Map(staged.uploads.map(({ path, localPath }) => [path, localPath]));

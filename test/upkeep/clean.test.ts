@@ -65,6 +65,7 @@ describe("cleaning", () => {
       await checkpoint(writer);
       pass(HOUR);
     }
+    pass(7 * DAY);
     await table.upsert([row(99)]);
     pass(HOUR);
     await clean(writer);
@@ -81,6 +82,16 @@ describe("cleaning", () => {
     pass(8 * DAY);
     await table.delete([{ id: 1, ts: 5 }]);
     pass(DAY);
+    await clean(writer);
+    expect((await table.upsert([row(1, 4)])).rows.skipped).toBe(1);
+  });
+
+  it.each(["interval 0 days", "for ever"])("keeps tombstones for days under a retention of %s", async (retention) => {
+    const { table, writer, pass } = await agingTable({
+      properties: { "delta.deletedFileRetentionDuration": retention },
+    });
+    await table.delete([{ id: 1, ts: 5 }]);
+    pass(6 * DAY);
     await clean(writer);
     expect((await table.upsert([row(1, 4)])).rows.skipped).toBe(1);
   });
