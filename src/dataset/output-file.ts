@@ -10,6 +10,7 @@ import type { Relation } from "../engine/relation.ts";
 import { LakegateError, messageOf } from "../errors.ts";
 import type { FileFormat, FileOutputOptions } from "../plugin/dataset.ts";
 import { quoteText } from "../sql/duckdb/text.ts";
+import { hasCode } from "../store/disk.ts";
 import { renamed } from "./dataset-dialect.ts";
 import { formatText, type TextFormat, type TextOptions } from "./output-text.ts";
 
@@ -56,6 +57,9 @@ export async function writeFile(
     // The first failure is the one to report.
     await rm(draft, { force: true }).catch(() => {});
     if (error instanceof LakegateError || session.signal?.aborted) throw error;
+    if (hasCode(error, "ENOTDIR", "EEXIST")) {
+      throw new LakegateError("invalid", `Cannot save to ${path}: part of that path is a file. Choose another folder.`);
+    }
     throw new LakegateError("system", `Could not save ${path}: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -65,7 +65,9 @@ export class SideOutbox implements Outbox {
   }
 
   async post(outcome: Outcome): Promise<void> {
-    const { instant, report } = outcome;
+    const { instant, report, head, candidate } = outcome;
+    // A rule that does not fit a table's first write is a slip, and must leave no tables behind.
+    if (!head.snapshot && candidate.prepared.plan.broken.length > 0) return;
     const statistics = this.#statisticsOf(outcome);
     if (!statistics) return;
     const rejection = report.outcome === "rejected" ? { ...instant.record(), report } : undefined;

@@ -17,6 +17,24 @@ describe("a slip on the command line", () => {
     expect(await workspace(files).run("write", "t", "a.csv", "--check", check)).toMatchObject(saying(2, "no column"));
   });
 
+  it("in a first write's rule leaves no statistics tables", async () => {
+    const { run } = workspace({ ...files, "r.sql": "CONSTRAINT named EXPECT (nam IS NOT NULL) ON VIOLATION DROP ROW" });
+    expect(await run("write", "t", "a.csv", "--rules", "r.sql")).toMatchObject(saying(2, "no column"));
+    expect(await run("query", "t_stats")).toMatchObject({ status: 2 });
+  });
+
+  it("that a rule only warns of is not counted as passed", async () => {
+    const rules = "CONSTRAINT big EXPECT (id > 5), CONSTRAINT named EXPECT (name IS NOT NULL)";
+    const { stdout } = await workspace({ ...files, "r.sql": rules }).run("write", "t", "a.csv", "--rules", "r.sql");
+    expect(stdout).toContain("1 check passed, 1 warned.");
+  });
+
+  it("in an output path under a file is wrong usage", async () => {
+    for (const path of ["a.csv/out.csv", "a.csv/deeper/out.csv"]) {
+      expect(await workspace(files).run("query", "a.csv", "--output", path)).toMatchObject(saying(2, "is a file"));
+    }
+  });
+
   it("in the temporary folder is named", async () => {
     const ran = await workspace(files).run("query", "a.csv", "--temp-directory", "nowhere");
     expect(ran).toMatchObject(saying(2, "There is no folder nowhere"));

@@ -44,10 +44,12 @@ export async function formatChecks(checks: readonly CheckResult[]): Promise<stri
   const notable = checks.filter(({ status }) => status !== "passed");
   const blocks = await Promise.all(notable.map(formatCheck));
   const failed = checks.filter(blocksWrite).length;
-  const tally =
+  const warned = notable.length - failed;
+  const outcome =
     failed > 0
-      ? `${failed} of ${countOf(checks.length, "check")} failed.`
-      : `${countOf(checks.length, "check")} passed.`;
+      ? `${failed} of ${countOf(checks.length, "check")} failed`
+      : `${countOf(checks.length - warned, "check")} passed`;
+  const tally = `${outcome}${warned > 0 ? `, ${formatCount(warned)} warned` : ""}.`;
   return blocks.length === 0 ? tally : `\n${[...blocks, tally].join("\n\n")}`;
 }
 
