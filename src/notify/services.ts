@@ -17,10 +17,10 @@ import { type Post, post, refusalOf } from "./post.ts";
 
 const SLACK_API = "https://slack.com/api/chat.postMessage";
 const PAGERDUTY_API = "https://events.pagerduty.com/v2/enqueue";
-/** Slack splits a message past 4,000 characters, and Zoom refuses one past 4,096. */
+/** Slack splits a message past 4,000 characters, and Zoom is held to the same. */
 const CHAT_CHARACTERS = 3900;
-/** Teams takes about 28 KB, counted in UTF-16. */
-const TEAMS_CHARACTERS = 12_000;
+/** Teams takes about 28 KB, counted in UTF-16, which is at most twice the size of UTF-8. */
+const TEAMS_BYTES = 12_000;
 const PAGERDUTY_CHARACTERS = 50_000;
 const ZERO_WIDTH_SPACE = "\u200b";
 
@@ -81,9 +81,8 @@ function teams({ url }: TeamsOptions, { title, lines }: Alert): Post {
       },
     ],
   });
-  // No character takes more UTF-16 units than UTF-8 bytes.
   const cost = (line: string): number => Buffer.byteLength(JSON.stringify(block(line)));
-  const body = fitLines([title, ...lines], TEAMS_CHARACTERS, cost).map(block);
+  const body = fitLines([title, ...lines], TEAMS_BYTES, cost).map(block);
   const content = { type: "AdaptiveCard", version: "1.4", body };
   return {
     url,

@@ -1,8 +1,9 @@
-/** What a checkpoint does with its results. Every action is in ACTIONS, under its 0.18 class and any 1.x type. */
+/** What a checkpoint does with its results. Every action but a notification is in ACTIONS, under its 0.18 class and any 1.x type. */
 
 import type { Kwargs } from "../../validators/expectations/model.ts";
 import { LakegateError } from "../errors.ts";
 import type { SuiteResult } from "../expectations/result.ts";
+import { NOTIFICATIONS, notificationFor } from "./notifications.ts";
 import { type Run, storeParameters, storeResult } from "./stores.ts";
 
 export interface ActionConfig {
@@ -42,11 +43,12 @@ const ACTIONS = new Map<string, Action>(
   } satisfies Record<string, Action>),
 );
 
-export function actionFor({ name, type }: ActionConfig): Action {
-  const action = ACTIONS.get(type);
+export function actionFor(config: ActionConfig): Action {
+  const { name, type } = config;
+  const action = ACTIONS.get(type) ?? notificationFor(config);
   if (action) return action;
   throw new LakegateError(
     "unsupported",
-    `The action ${type} ("${name}") is not supported. Remove it from the checkpoint. The actions are ${[...ACTIONS.keys()].join(", ")}.`,
+    `The action ${type} ("${name}") is not supported. Remove it from the checkpoint. The actions are ${[...ACTIONS.keys(), ...NOTIFICATIONS].join(", ")}.`,
   );
 }

@@ -85,6 +85,9 @@ export async function stream(table: Table, source: StreamSource, given: StreamOp
       await options.onBatch?.(written);
     }
     return result;
+  } catch (error) {
+    port.stopped(operation, error);
+    throw error;
   } finally {
     signal?.removeEventListener("abort", stop);
     stop();

@@ -9,6 +9,8 @@ export interface StreamPort {
   readonly timeline: Timeline;
   readonly settings: Readonly<Record<string, string>>;
   write(operation: Operation, options: WriteOptions, batch: StreamBatch): Promise<Report>;
+  /** Tells listeners that the stream has stopped with this error. */
+  stopped(operation: Operation, error: unknown): void;
 }
 
 export type StreamBatch = Pick<Request, "input" | "alsoHeld" | "stream">;

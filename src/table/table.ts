@@ -64,6 +64,7 @@ export class Table {
       timeline: writer.timeline,
       settings,
       write: (operation, options, batch) => this.#write(operation, [], options, batch),
+      stopped: (operation, error) => observers.streamStopped(writer, operation, error),
     });
   }
 

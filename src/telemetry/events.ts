@@ -41,7 +41,10 @@ export interface TableEvents {
   passed: Judged;
   duplicate: Judged;
   rejected: Judged & { readonly error: ValidationFailedError };
-  /** `cancelled`: the caller's signal stopped it, other than by a time limit, and nothing was committed. */
+  /**
+   * Also raised, with no `start`, by a stream that stops between batches. `cancelled`: the caller's signal stopped the
+   * write, other than by a time limit, and nothing was committed.
+   */
   failed: Timed & { readonly error: unknown; readonly cancelled: boolean };
   /** A staged write was not published. */
   discarded: Timed;

@@ -23,18 +23,19 @@ export function reportToOpenTelemetry(events: Events): void {
     return api;
   };
   const conclude = (event: Judged): void => recordings.get(event.write)?.conclude(event);
+  const start = (event: TableEvents["start"]): Recording | undefined => {
+    const loaded = load();
+    return loaded && recordings.set(event.write, new Recording(loaded, event)).get(event.write);
+  };
   events.onEach({
-    start(event) {
-      const loaded = load();
-      if (loaded) recordings.set(event.write, new Recording(loaded, event));
-    },
+    start,
     step: (event) => recordings.get(event.write)?.step(event),
     check: (event) => recordings.get(event.write)?.check(event),
     committed: conclude,
     passed: conclude,
     duplicate: conclude,
     rejected: conclude,
-    failed: (event) => recordings.get(event.write)?.fail(event),
+    failed: (event) => (recordings.get(event.write) ?? start(event))?.fail(event),
     discarded: (event) => recordings.get(event.write)?.end(event, "discarded"),
     error({ source }) {
       const errors = load()?.metrics.getMeter(SCOPE).createCounter("lakegate.background.errors", { unit: "{error}" });

@@ -18,7 +18,7 @@ import { formatGrid } from "../render/grid.ts";
 import { countOf, indent } from "../render/words.ts";
 import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
 import { parametersOf } from "../suite-flags.ts";
-import { escapeControls, print, printJson } from "../terminal.ts";
+import { escapeControls, print, printJson, tell } from "../terminal.ts";
 
 interface ProjectFlags extends EngineFlags, StoreFlags, JsonFlag {
   readonly project?: string;
@@ -126,6 +126,9 @@ async function runCheckpoint(name: string | undefined, flags: CheckpointFlags): 
   const outcome = await withProgress("checking", () =>
     project.runCheckpoint(only, { runName, runTime, resultFormat, batchParameters, parameters }),
   );
+  // A 1.x checkpoint's actions run once, and show under each of its results.
+  const acted = new Set(Object.values(outcome.run_results).flatMap((run) => Object.values(run.actions_results)));
+  for (const { error } of acted as Set<{ error?: string }>) if (error) tell(`warning: ${error}`);
   if (!outcome.success) process.exitCode = EXIT_STATUS.rejected;
   await (flags.json ? printJson(outcome) : print(await formatOutcome(outcome)));
 }
