@@ -21,6 +21,13 @@ interface Waiting {
   readonly settle: (report: Report | Promise<Report>) => void;
 }
 
+/** The JavaScript kind of the values seen so far in one place, and of their fields or elements. */
+interface Kinds {
+  own?: unknown;
+  readonly parts: Map<string, Kinds>;
+}
+
+const DEEPEST = 8;
 const MOST_ROWS_EACH = 1000;
 const MOST_ROWS_IN_ALL = 20_000;
 
@@ -79,6 +86,7 @@ export class SharedCommits {
   /** False if nothing was published, and each must be written alone. */
   async #together(group: readonly Waiting[]): Promise<boolean> {
     let shares: RowCounts[] = [];
+    const kinds: Kinds = { parts: new Map() };
     const vet = async (candidate: Candidate, head: Head): Promise<void> => {
       if (!judgesEachRowAlone(candidate.prepared.plan)) {
         this.#refusedUnder = head.snapshot?.metadata;
@@ -89,6 +97,7 @@ export class SharedCommits {
       shares = found;
     };
     const input = group.flatMap(({ rows }) => rows);
+    if (!input.every((row) => keepsKinds(row, kinds, 0))) return false;
     const trace = traceAll(group.map(({ request }) => request.trace));
     const published = this.#alone({ ...(group[0] as Waiting).request, input, vet, trace });
     const [outcome] = await Promise.allSettled([published]);
@@ -124,11 +133,27 @@ function plainRows({ operation, input, options, trace: _trace, ...more }: Reques
   return isPlain && isSmall && (operation === "upsert" || operation === "insert") ? (input as Row[]) : undefined;
 }
 
+/** A column of mixed kinds is read as text, so one write's values could change how another's convert. */
+function keepsKinds(value: unknown, seen: Kinds, depth: number): boolean {
+  if (value === null || value === undefined) return true;
+  const kind = typeof value === "object" ? Object.prototype.toString.call(value) : typeof value;
+  seen.own ??= kind;
+  if (seen.own !== kind || depth > DEEPEST) return false;
+  if (typeof value !== "object" || ArrayBuffer.isView(value)) return true;
+  const fits = (part: unknown, name: string): boolean => {
+    if (!seen.parts.has(name)) seen.parts.set(name, { parts: new Map() });
+    return keepsKinds(part, seen.parts.get(name) as Kinds, depth + 1);
+  };
+  if (value instanceof Map) return [...value].every(([key, part]) => fits(key, "key") && fits(part, "value"));
+  if (Array.isArray(value)) return value.every((part) => fits(part, "element"));
+  return Object.entries(value).every(([name, part]) => fits(part, name.toLowerCase()));
+}
+
 /** Whether every check only says that no row, taken by itself, is bad. */
-function judgesEachRowAlone({ rows, queries, code }: Plan): boolean {
+function judgesEachRowAlone({ rows, queries, monitors, code }: Plan): boolean {
   const looksAround = /\b(over|select)\b/i;
   return (
-    code.length === 0 &&
+    code.length + monitors.length === 0 &&
     queries.every(({ badRows }) => badRows) &&
     rows.every(({ predicate, among }) => among === undefined && !looksAround.test(predicate))
   );

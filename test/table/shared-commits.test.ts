@@ -40,6 +40,16 @@ describe("writes that queue in one process", () => {
     expect(versionsIn(await Promise.all([1, 2, 3, 4].map((id) => table.upsert([{ id, ts: 1 }]))))).toBe(4);
   });
 
+  it.each([[new Date(0)], [1e21]])("convert %s as they would alone, whatever the others hold", async (value) => {
+    const outcomes = [];
+    for (const neighbour of [null, "text"]) {
+      const table = await Table.create(new MemoryStore(), { schema: "id int, s string", key: "id" });
+      const reports = await Promise.all([null, value, neighbour].map((s, id) => outcomeOf(table.upsert([{ id, s }]))));
+      outcomes.push([reports[1].outcome, (await rowsOf(table)).find(({ id }) => id === 1)]);
+    }
+    expect(outcomes[1]).toEqual(outcomes[0]);
+  });
+
   it("do not let a later write hide an earlier one's bad row", async () => {
     const table = await tableWith(NO_NEGATIVES);
     const batches = [[{ id: 1, ts: 1, v: 1 }], [{ id: 2, ts: 1, v: -1 }], [{ id: 2, ts: 2, v: 1 }]];
