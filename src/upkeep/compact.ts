@@ -121,6 +121,7 @@ async function rewriteGroups(
       folder: newFiles.folder,
       prefix: `part-${newFiles.id}-${index}`,
       rowCount,
+      partitionCount: groups.length,
       modificationTime: newFiles.time,
       dataChange: false,
       statsColumns: sortBy,

@@ -22,6 +22,8 @@ export interface DataFileOptions {
   readonly prefix: string;
   /** The number of rows, or any number above it. */
   readonly rowCount: number;
+  /** The number of partitions, where it is known, which saves counting them. */
+  readonly partitionCount?: number | undefined;
   readonly modificationTime: number;
   readonly dataChange: boolean;
   /** Columns, or dotted paths into structs, that get statistics even if they are not among the first 32. */
@@ -40,11 +42,19 @@ export async function writeDataFiles(
   session: Session,
   rows: Relation,
   table: TableShape,
-  { folder, prefix, rowCount, modificationTime, dataChange, statsColumns = [] }: DataFileOptions,
+  {
+    folder,
+    prefix,
+    rowCount,
+    partitionCount = rowCount,
+    modificationTime,
+    dataChange,
+    statsColumns = [],
+  }: DataFileOptions,
 ): Promise<DataFile[]> {
   if (rowCount === 0) return [];
   const source = await session.select(rows);
-  if (rowCount > MAX_PARTITIONS_PER_WRITE) await refuseTooManyPartitions(session, source, table);
+  if (partitionCount > MAX_PARTITIONS_PER_WRITE) await refuseTooManyPartitions(session, source, table);
   const result = await session.run(copyStatement(source, table, folder, prefix));
 
   const partitionBy = partitionFields(table).map((column) => [physicalName(column, table), column] as const);
