@@ -1,6 +1,6 @@
 /**
  * Usually every incoming row wins its key. Betting on that, their files can be written and indexed before the merge has
- * said so: beside it for a small batch, and in place of its search for repeated keys for a first load.
+ * said so: beside it for most batches, and in place of its search for repeated keys for a first load.
  */
 
 import { usesDeletionVectors } from "../delta/protocol.ts";
@@ -25,7 +25,7 @@ export interface HeadStart {
 }
 
 /** A larger batch keeps every core busy as it is, so that a lost bet costs more than a won one saves. */
-const SMALL_BATCH = 20_000;
+const MOST_ROWS_BESIDE_MERGE = 250_000;
 
 export async function takeHeadStart(
   { session, request }: Attempt,
@@ -38,7 +38,7 @@ export async function takeHeadStart(
   const adds = (request.operation === "upsert" || request.operation === "insert") && !request.replay;
   if (!incoming || !adds || keys.key.length === 0 || !usesDeletionVectors(table)) return undefined;
   const rows = rowsToStore(incoming, table.schema);
-  const isLoad = rows.count > SMALL_BATCH;
+  const isLoad = rows.count > MOST_ROWS_BESIDE_MERGE;
   if (rows.count === 0) return undefined;
   if (isLoad && (table.files.length > 0 || (await startsWithRepeats(session, keys, incoming)))) return undefined;
 
