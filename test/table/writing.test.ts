@@ -52,8 +52,8 @@ describe("an upsert", () => {
 
   it("finds one repeated key in a large first batch", async () => {
     const table = await newTable({ key: "id" });
-    const report = await table.upsert([...numbered(30_000), { id: 5, v: "new" }]);
-    expect(report.rows).toMatchObject({ inserted: 30_000, skipped: 1 });
+    const report = await table.upsert([...numbered(260_000), { id: 5, v: "new" }]);
+    expect(report.rows).toMatchObject({ inserted: 260_000, skipped: 1 });
     expect(await (await table.snapshot()).filter("id = 5").toArray()).toEqual([{ id: 5n, v: "new" }]);
   });
 
