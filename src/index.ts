@@ -1,6 +1,14 @@
 import { datasetFrom, openDataset } from "./dataset/open.ts";
-import type { Dataset as DatasetInterface } from "./plugin/index.ts";
+import type { Dataset as DatasetInterface, Row } from "./plugin/index.ts";
 
+export {
+  type AnomalyOptions,
+  anomaly,
+  type DriftOptions,
+  drift,
+  type MonitorOptions,
+  monitor,
+} from "../validators/drift/index.ts";
 export * from "../validators/rules/index.ts";
 export { equality, inequality, singleResult } from "../validators/sql/index.ts";
 export { ConversionError } from "./dataset/conform/problems.ts";
@@ -16,6 +24,7 @@ export { loadRules, type RuleSource } from "./settings/rules.ts";
 export { MemoryStore } from "./store/memory.ts";
 export type { S3Encryption, S3Options } from "./store/s3/options.ts";
 export type { Store } from "./store/store.ts";
+export type { ProfileOptions } from "./table/monitoring.ts";
 export type * from "./table/options.ts";
 export type { TableContract } from "./table/reading.ts";
 export type { StagedWrite } from "./table/staged-write.ts";
@@ -36,7 +45,7 @@ export type { Savepoint, SavepointOptions } from "./upkeep/savepoints.ts";
 export type { Problem, Verification } from "./upkeep/verify.ts";
 export type { Explanation } from "./validation/explain.ts";
 
-export type Dataset = DatasetInterface;
+export type Dataset<R = Row> = DatasetInterface<R>;
 
 export const Dataset = {
   /** A Delta table, or CSV, TSV, JSON, JSON Lines or Parquet files and folders. */

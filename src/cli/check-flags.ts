@@ -7,12 +7,13 @@ import type { TableOptions } from "../table/options.ts";
 import { names, repeated, usageError } from "./flags.ts";
 import { signal } from "./interruption.ts";
 import type { Library } from "./library.ts";
+import { type MonitorFlags, monitorSettings } from "./monitor-flags.ts";
 import { addRuleFlags, checksFromRules, type RuleFlags, type Target } from "./rule-flags.ts";
 import { addViewFlag, type SideFlags, sideOptions } from "./side-flags.ts";
 import { addSuiteFlags, checksFromSuites, type SuiteFlags } from "./suite-flags.ts";
 import { notice, tell } from "./terminal.ts";
 
-export interface CheckFlags extends RuleFlags, SideFlags, SuiteFlags {
+export interface CheckFlags extends MonitorFlags, RuleFlags, SideFlags, SuiteFlags {
   readonly check?: readonly string[];
   readonly equality?: readonly string[];
   readonly inequality?: readonly string[];
@@ -64,7 +65,7 @@ export async function optionsFromFlags(library: Library, flags: CheckFlags, targ
   }
   for (const given of checks) noticeLostBackslash(given, notice);
 
-  const settings = Object.fromEntries(entries);
+  const settings = { ...Object.fromEntries(entries), ...(await monitorSettings(flags)) };
   const options = await library.resolveOptions({ config: config[0], settings, plugins: plugin, onNotice: notice });
   const rules = await checksFromRules(library, flags, { ...target, name: target.name ?? options.name });
   return {

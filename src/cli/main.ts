@@ -6,6 +6,7 @@ import { alterCommand } from "./commands/alter.ts";
 import { changesCommand } from "./commands/changes.ts";
 import { contractCommand } from "./commands/contract.ts";
 import { explainCommand } from "./commands/explain.ts";
+import { metricsCommand } from "./commands/metrics.ts";
 import { profileCommand } from "./commands/profile.ts";
 import { projectCommands } from "./commands/project.ts";
 import { purgeCommand } from "./commands/purge.ts";
@@ -49,6 +50,7 @@ for (const addCommand of [
   queryCommand,
   validateCommand,
   profileCommand,
+  metricsCommand,
   projectCommands,
   timelineCommand,
   contractCommand,

@@ -10,7 +10,7 @@ export interface Validators {
   readonly code: ReadonlyMap<string, PreCommitValidator>;
 }
 
-const KINDS: ReadonlySet<unknown> = new Set<Check["kind"]>(["row", "query", "code"]);
+const KINDS: ReadonlySet<unknown> = new Set<Check["kind"]>(["row", "query", "monitor", "code"]);
 
 export function collectValidators(validators: readonly Validator[] = []): Validators {
   const checks: Check[] = [];

@@ -32,7 +32,8 @@ export function transactionRetention({ configuration }: Metadata): number {
   return lengthOf(configuration["delta.setTransactionRetentionDuration"] ?? "interval 7 days");
 }
 
-function lengthOf(interval: string): number {
+/** In milliseconds, and infinite if it cannot be understood. */
+export function lengthOf(interval: string): number {
   const words = interval.toLowerCase().replace("interval", "").trim().split(/\s+/);
   let total = 0;
   for (let index = 0; index < words.length; index += 2) {

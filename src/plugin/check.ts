@@ -1,6 +1,8 @@
 /** Checks are plain JSON: this is the form in which a table stores them. */
 
-export type Check = RowCheck | QueryCheck | CodeCheck;
+import type { MonitorCheck } from "./monitor.ts";
+
+export type Check = RowCheck | QueryCheck | MonitorCheck | CodeCheck;
 
 export interface Labelled {
   readonly name: string;

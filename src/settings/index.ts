@@ -5,6 +5,7 @@ import type { RuleSelection } from "../../validators/rules/selection.ts";
 import type { TableOptions } from "../table/options.ts";
 import { alertOptions, isAlertKey } from "./alert-keys.ts";
 import { readSettingsFile } from "./file.ts";
+import { monitorChecks } from "./monitor-keys.ts";
 import { loadPlugins } from "./plugins.ts";
 import { loadRules, type RuleSource, SELECTION_OPTIONS } from "./rules.ts";
 import { emitNotice, Settings } from "./settings.ts";
@@ -43,6 +44,7 @@ export async function resolveOptions(sources: SettingsSources = {}): Promise<Tab
   const table = tableOptions(settings);
   const resolveValidators = validatorOptions(settings);
   const resolveAlerts = alertOptions(settings);
+  const monitors = monitorChecks(settings);
   // A misspelt key explains a missing one, so it is reported first.
   reviewUnreadKeys(settings, plugins.length > 0);
   const alerts = resolveAlerts();
@@ -50,13 +52,16 @@ export async function resolveOptions(sources: SettingsSources = {}): Promise<Tab
   const checks =
     rules === undefined ? [] : await loadRules(rules, { ...selection, table: selection.table ?? table.name, onNotice });
   for (const source of [suites].flat()) {
-    const { loadSuite, suite } = await import("../expectations.ts");
+    const [{ loadSuite }, { suite }] = await Promise.all([
+      import("../expectations/file.ts"),
+      import("../../validators/expectations/gate.ts"),
+    ]);
     checks.push(...suite(typeof source === "string" ? await loadSuite(source) : source));
   }
   const shown = Object.fromEntries(Object.entries(settings.toObject()).filter(([key]) => !isAlertKey(key)));
   return {
     ...table,
-    validators: [...validators, ...checks],
+    validators: [...validators, ...checks, ...monitors],
     available,
     settings: shown,
     ...(alerts.length > 0 && { alerts }),

@@ -1,6 +1,7 @@
 /** A check as Spark Expectations describes a rule. A check that came from one carries its fields as labels. */
 
 import { createHash } from "node:crypto";
+import { describeMonitor } from "../../validators/drift/words.ts";
 import type { Check } from "../plugin/index.ts";
 import type { Outcome } from "../write/outbox.ts";
 import { folderName } from "./places.ts";
@@ -40,6 +41,7 @@ export function labelsOf(check: Check): Readonly<Record<string, string>> {
 
 export function expectationOf(check: Check): string {
   if (check.kind === "code") return "";
+  if (check.kind === "monitor") return describeMonitor(check);
   return check.labels?.expectation ?? (check.kind === "row" ? check.predicate : check.sql);
 }
 

@@ -14,6 +14,7 @@ import type { Draft } from "../timeline/draft.ts";
 import { DRAFT_PATH } from "../timeline/paths.ts";
 import { type Head, Timeline } from "../timeline/timeline.ts";
 import { AutoUpkeep, type UpkeepOptions } from "../upkeep/auto.ts";
+import { findVersion } from "../upkeep/find-version.ts";
 import type { Request } from "../write/request.ts";
 import { Write } from "../write/write.ts";
 import { type Terms, Writer } from "../write/writer.ts";
@@ -47,6 +48,7 @@ export class SideTable {
   constructor(store: Store, layout: Layout, { clock, upkeep }: SideSettings) {
     this.layout = layout;
     this.writer = new Writer({
+      findVersion,
       timeline: new Timeline(store, clock),
       queue: store.location,
       termsAt: (head, signal) => termsAt(store, layout, head, signal),

@@ -18,6 +18,7 @@ import { type Draft, readDraft, writeDraft } from "../timeline/draft.ts";
 import { Instant } from "../timeline/instant.ts";
 import { INITIAL_STATE } from "../timeline/record.ts";
 import { type Head, Timeline } from "../timeline/timeline.ts";
+import { findVersion } from "../upkeep/find-version.ts";
 import { assertRunnable, planChecks } from "../validation/plan.ts";
 import { shapeFromDraft } from "../write/target-shape.ts";
 import { viewSources } from "../write/views.ts";
@@ -56,6 +57,7 @@ export async function openWriter(location: string | Store, options: TableOptions
     timeline,
     queue: typeof location === "string" ? store.location : store,
     termsAt,
+    findVersion,
     checks: given.checks,
     code: new Map([...collectValidators(options.available).code, ...given.code]),
     // Those that the contract names follow it from here on, through a rename for one.

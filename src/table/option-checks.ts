@@ -1,6 +1,7 @@
 /** JavaScript callers have no compiler, and a misspelt `validators` would leave a table ungated without a word. */
 
 import { LakegateError } from "../errors.ts";
+import { GRANULARITIES } from "../monitor/windows.ts";
 import type { Operation } from "../plugin/index.ts";
 import type { AlterOptions } from "../upkeep/alter.ts";
 import type { ChangesOptions } from "../upkeep/changes.ts";
@@ -118,6 +119,15 @@ const COUNT: Rule = { wanted: "a whole number from 1 up", accepts: (value) => VE
 const FUNCTION = WRITE.onProgress;
 
 const VERBS = {
+  profiles: {
+    window: oneOf("commit", ...Object.keys(GRANULARITIES), "all", "table"),
+    last: COUNT,
+    against: OBJECT,
+    columns: NAMES,
+    sliceBy: NAMES,
+    exact: FLAG,
+    signal: OBJECT,
+  },
   stream: {
     name: TEXT,
     operation: oneOf("upsert", "insert", "delete"),

@@ -27,19 +27,32 @@ import type { Explanation } from "../validation/explain.ts";
 import { SharedCommits } from "../write/shared-commit.ts";
 import { rejectionOf, Write } from "../write/write.ts";
 import type { Writer } from "../write/writer.ts";
+import { drift, type ProfileOptions, profiles } from "./monitoring.ts";
 import { Observers } from "./observers.ts";
 import { type OpenMode, openWriter, tableExists } from "./open.ts";
 import { checked } from "./option-checks.ts";
 import type { ContractChange, SnapshotOptions, TableOptions, WriteDefaults, WriteOptions } from "./options.ts";
-import { readContract, readSnapshot, type TableContract } from "./reading.ts";
+import { readContract, readRowType, readSnapshot, type TableContract } from "./reading.ts";
 import { requestOf } from "./requests.ts";
+import type {
+  AlterOptionsFor,
+  ColumnName,
+  ColumnPath,
+  PartOfRow,
+  ReadRow,
+  UpsertedRow,
+  WholeRow,
+} from "./row-types.ts";
 import { setContract } from "./set-contract.ts";
 import { StagedWrite } from "./staged-write.ts";
 import { type StreamBatch, streamPorts } from "./stream-port.ts";
 import { type Validation, validateTable } from "./validate.ts";
 
-/** A Delta table in which a write becomes visible only if it passes the table's checks. */
-export class Table {
+/**
+ * A Delta table in which a write becomes visible only if it passes the table's checks. `R`, the type of a row, is for
+ * the compiler alone: `rowType` prints the one that fits the stored schema.
+ */
+export class Table<R extends object = object> {
   /** An absolute folder or a URL. */
   readonly location: string;
   readonly #writer: Writer;
@@ -69,16 +82,25 @@ export class Table {
   }
 
   /** With a schema the table is stored at once. Without one it begins with its first accepted write. */
-  static create(location: string | Store, options: TableOptions = {}): Promise<Table> {
+  static create<R extends object = object>(
+    location: string | Store,
+    options: TableOptions<ColumnPath<NoInfer<R>>> = {},
+  ): Promise<Table<R>> {
     return Table.#open(location, options, "create");
   }
 
-  static open(location: string | Store, options: TableOptions = {}): Promise<Table> {
+  static open<R extends object = object>(
+    location: string | Store,
+    options: TableOptions<ColumnPath<NoInfer<R>>> = {},
+  ): Promise<Table<R>> {
     return Table.#open(location, options, "open");
   }
 
   /** Safe when several writers start at once. Another engine's Delta table is adopted by the first accepted write. */
-  static openOrCreate(location: string | Store, options: TableOptions = {}): Promise<Table> {
+  static openOrCreate<R extends object = object>(
+    location: string | Store,
+    options: TableOptions<ColumnPath<NoInfer<R>>> = {},
+  ): Promise<Table<R>> {
     return Table.#open(location, options, "open-or-create");
   }
 
@@ -86,7 +108,11 @@ export class Table {
     return tableExists(location, options);
   }
 
-  static async #open(location: string | Store, options: TableOptions, mode: OpenMode): Promise<Table> {
+  static async #open<R extends object>(
+    location: string | Store,
+    options: TableOptions,
+    mode: OpenMode,
+  ): Promise<Table<R>> {
     const observers = await Observers.of(options);
     const observed = { ...options, upkeep: observers.upkeep };
     return new Table(await openWriter(location, observed, mode), observers, observed);
@@ -98,27 +124,32 @@ export class Table {
   }
 
   /** Adds rows with new keys and replaces those with stored ones. Throws `ValidationFailedError` if a check fails. */
+  upsert(
+    rows: Input<PartOfRow<R>>,
+    options: WriteOptions & { readonly partial: true | readonly ColumnName<R>[] },
+  ): Promise<Report>;
+  upsert(rows: Input<UpsertedRow<R>>, options?: WriteOptions<ColumnName<R>>): Promise<Report>;
   upsert(rows: Input, options?: WriteOptions): Promise<Report> {
     return this.#write("upsert", rows, options);
   }
 
   /** Adds rows. In a table with a key, one that is already stored rejects the write. */
-  insert(rows: Input, options?: WriteOptions): Promise<Report> {
+  insert(rows: Input<WholeRow<R>>, options?: WriteOptions): Promise<Report> {
     return this.#write("insert", rows, options);
   }
 
   /** Replaces the table's rows or, with `replace: "partitions"`, those of the batch's partitions. */
-  overwrite(rows: Input, options?: WriteOptions): Promise<Report> {
+  overwrite(rows: Input<WholeRow<R>>, options?: WriteOptions): Promise<Report> {
     return this.#write("overwrite", rows, options);
   }
 
   /** Deletes the keys of the given rows, or the rows for which a Spark SQL predicate is true. */
-  delete(keysOrPredicate: Input | string, options?: WriteOptions): Promise<Report> {
+  delete(keysOrPredicate: Input<PartOfRow<R>> | string, options?: WriteOptions): Promise<Report> {
     return this.#write("delete", keysOrPredicate, options);
   }
 
   /** Writes with `defaultOperation`. */
-  async write(rows: Input, options?: WriteOptions): Promise<Report> {
+  async write(rows: Input<PartOfRow<R> | UpsertedRow<R>>, options?: WriteOptions<ColumnName<R>>): Promise<Report> {
     return this.#write(await this.defaultOperation(options), rows, options);
   }
 
@@ -128,7 +159,11 @@ export class Table {
   }
 
   /** Stages and checks a write without publishing it. A failed check shows in its report, and does not throw. */
-  stage(operation: Operation, data: Input | string, options?: WriteOptions): Promise<StagedWrite> {
+  stage(
+    operation: Operation,
+    data: Input<PartOfRow<R> | UpsertedRow<R>> | string,
+    options?: WriteOptions<ColumnName<R>>,
+  ): Promise<StagedWrite> {
     return this.#track(async () => {
       const trace = this.#observers.begin(this.#writer, operation, options);
       let begun: Write | undefined;
@@ -159,13 +194,23 @@ export class Table {
   }
 
   /** The rows of one version, by default the newest. Later writes do not change them. */
-  async snapshot(options: SnapshotOptions = {}): Promise<Dataset> {
-    return readSnapshot(this.#writer, checked("snapshot", options));
+  async snapshot(options: SnapshotOptions = {}): Promise<Dataset<ReadRow<R>>> {
+    return (await readSnapshot(this.#writer, checked("snapshot", options))) as Dataset<ReadRow<R>>;
   }
 
   /** The rows that the commits `from` to `to` changed, with `_change_type`, `_commit_version` and `_commit_timestamp`. */
   changes(options: ChangesOptions): Dataset {
     return changes(this.#writer, checked("changes", options));
+  }
+
+  /** The profiles that the table's monitors have kept: a row for each window, slice and column. */
+  profiles(options: ProfileOptions = {}): Dataset {
+    return profiles(this.#writer, checked("profiles", options));
+  }
+
+  /** How each window's profile differs from that of the one before, or from a baseline's. */
+  drift(options: ProfileOptions = {}): Dataset {
+    return drift(this.#writer, checked("profiles", options));
   }
 
   /** Commits and failed attempts, oldest first. */
@@ -177,15 +222,20 @@ export class Table {
     return readContract(this.#writer, signal);
   }
 
+  /** The source of a TypeScript interface for the table's rows, to use as `R`. */
+  rowType(name = "Row", { signal }: ReadOptions = {}): Promise<string> {
+    return readRowType(this.#writer, name, signal);
+  }
+
   /** Changes the stored checks and settings. Throws `ValidationFailedError` if the stored rows break an added check. */
-  setContract(change: ContractChange): Promise<Report> {
+  setContract(change: ContractChange<ColumnPath<R>>): Promise<Report> {
     return this.#commit("contract", change, () => setContract(this.#writer, checked("contract", change)));
   }
 
   /** Retypes, renames, drops and adds columns, in one commit. */
-  alter(options: AlterOptions): Promise<Report> {
+  alter(options: AlterOptionsFor<R>): Promise<Report> {
     return this.#commit("alter", options, async () =>
-      (await import("../upkeep/alter.ts")).alter(this.#writer, checked("alter", options)),
+      (await import("../upkeep/alter.ts")).alter(this.#writer, checked("alter", options as AlterOptions)),
     );
   }
 
@@ -197,7 +247,7 @@ export class Table {
   }
 
   /** Erases these keys from every file, the side tables' too. All earlier versions go too, except savepoints, which lose only the keys. */
-  purge(keys: Input, options: RevisionOptions = {}): Promise<Report> {
+  purge(keys: Input<PartOfRow<R>>, options: RevisionOptions = {}): Promise<Report> {
     const purge = async (): Promise<Report> =>
       (await import("../side/purge.ts")).purgeEverywhere(this.#writer, this.#outbox, keys, checked("purge", options));
     return this.#track(() => this.#observers.begin(this.#writer, "purge", options).follow(purge));

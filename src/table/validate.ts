@@ -30,7 +30,8 @@ export function validate(dataset: Dataset, options: ValidateOptions): Promise<Va
     const { checks, code } = collectValidators(options.validators);
     assertCodeGiven(checks, code);
     const comparing = checks.find(
-      (check) => check.kind === "query" && ["unchanged", "changed"].includes(check.expect.kind),
+      (check) =>
+        check.kind === "monitor" || (check.kind === "query" && ["unchanged", "changed"].includes(check.expect.kind)),
     );
     if (comparing) {
       throw new LakegateError(

@@ -10,11 +10,12 @@ export const TOMBSTONE_FOLDER = `${HOME}/tombstones`;
 /** Not for cleaning: a parcel goes when it has been delivered, or has lost the version that it was made for. */
 export const OUTBOX_FOLDER = `${HOME}/outbox`;
 export const SAVEPOINT_FOLDER = `${HOME}/savepoints`;
+export const PROFILE_FOLDER = `${HOME}/profiles`;
 export const PURGED_PATH = `${HOME}/purged.json`;
 export const UPKEEP_PATH = `${HOME}/upkeep.json`;
 
 /** The folders whose files `filesOf` accounts for. */
-export const STATE_FOLDERS: readonly string[] = [INDEX_FOLDER, TOMBSTONE_FOLDER, SAVEPOINT_FOLDER];
+export const STATE_FOLDERS: readonly string[] = [INDEX_FOLDER, TOMBSTONE_FOLDER, SAVEPOINT_FOLDER, PROFILE_FOLDER];
 
 export function attemptPath(instant: string, state: "inflight" | "rejected"): string {
   return `${TIMELINE_FOLDER}/${instant}.${state}.json`;

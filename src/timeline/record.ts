@@ -44,6 +44,8 @@ export interface CarriedState {
   readonly parcels?: readonly string[];
   /** The version that the last replay made. */
   readonly replayedAt?: number;
+  /** Oldest first. */
+  readonly profiles?: readonly ProfileFile[] | undefined;
 }
 
 /** A copy of one version's log and state. */
@@ -51,6 +53,13 @@ export interface SavepointFile extends Pick<AddFile, "path"> {
   readonly name: string;
   readonly version: number;
   readonly time: number;
+}
+
+/** The profile of the rows that one commit, or several in a row, wrote. */
+export interface ProfileFile extends Pick<AddFile, "path"> {
+  readonly commits: number;
+  readonly versions: readonly [first: number, last: number];
+  readonly times: readonly [first: number, last: number];
 }
 
 /** One immutable part of an index. */
@@ -73,7 +82,7 @@ export const INITIAL_STATE: CarriedState = { metrics: {}, indexes: {}, tombstone
 export function filesOf(state: CarriedState): { withVersion: string[]; whileNewest: string[] } {
   const paths = (files: readonly { readonly path: string }[]): string[] => files.map(({ path }) => path);
   return {
-    withVersion: paths(state.tombstones),
+    withVersion: paths([...state.tombstones, ...(state.profiles ?? [])]),
     whileNewest: paths([...Object.values(state.indexes).flat(), ...(state.savepoints ?? [])]),
   };
 }

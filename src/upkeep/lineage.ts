@@ -4,7 +4,7 @@ import { findColumn, keyColumns, sensitiveColumns } from "../contract/columns.ts
 import type { Contract } from "../contract/contract.ts";
 import { RESERVED_PREFIX } from "../dataset/conform/columns.ts";
 import { type ConformOptions, conform } from "../dataset/conform/index.ts";
-import { FIELD_ID, MAPPED_ID } from "../delta/column-mapping.ts";
+import { FIRST_NAME, firstName, idOf } from "../delta/column-identity.ts";
 import { constraintsOf } from "../delta/protocol.ts";
 import type { TableShape } from "../delta/snapshot.ts";
 import type { Session } from "../engine/duckdb/session.ts";
@@ -14,9 +14,6 @@ import type { RowCheck } from "../plugin/index.ts";
 import { backquote, formatType } from "../schema/ddl.ts";
 import { type Field, findField, type Schema, sameName } from "../schema/types.ts";
 import { planChecks } from "../validation/plan.ts";
-
-/** Field metadata for a renamed column that has no id, as in another engine's table. */
-const FIRST_NAME = "lakegate.firstName";
 
 /** For each column of one schema, the column that it is in another, if it is there. */
 export type Lineage = (column: Field) => Field | undefined;
@@ -87,12 +84,4 @@ export function followColumns(contract: Contract, before: Schema, after: TableSh
     `The check "${broken.name}" could not run on the columns that this would leave: ${broken.error.message} ` +
       "Remove the check first, with `lakegate contract set --remove` (table.setContract), and add it again afterwards.",
   );
-}
-
-function idOf({ metadata }: Field): unknown {
-  return metadata?.[MAPPED_ID] ?? metadata?.[FIELD_ID];
-}
-
-function firstName({ name, metadata }: Field): string {
-  return String(metadata?.[FIRST_NAME] ?? name);
 }

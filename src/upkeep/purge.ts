@@ -67,7 +67,7 @@ async function commitPurge(turn: Turn, parts: SourcePart[], force: boolean | und
     const files = [...saved.snapshot.files.filter((file) => !gone.has(file)), ...added.map(({ add }) => add)];
     const copy = await stageSavepoint(turn.instant, {
       snapshot: { ...saved.snapshot, files, tombstones: undefined },
-      state: { ...saved.state, metrics: {}, tombstones: tombstones.files },
+      state: { ...saved.state, metrics: {}, profiles: undefined, tombstones: tombstones.files },
     });
     savepoints.push({ ...savepoint, path: copy.path });
     uploads.push(copy, ...tombstones.uploads, ...added.map(({ add, localPath }) => ({ path: add.path, localPath })));

@@ -69,7 +69,7 @@ export function restore(writer: Writer, options: RestoreOptions): Promise<Report
       ],
       rows: await countChanges(turn, step, shape, contract),
       actions,
-      state: { tombstones, ...(shape.schema !== present.schema && { indexes: {} }) },
+      state: { tombstones, profiles: state.profiles, ...(shape.schema !== present.schema && { indexes: {} }) },
       force,
     });
   });

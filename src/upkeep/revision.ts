@@ -29,6 +29,7 @@ import { countFileRows, fileRows } from "../write/file-rows.ts";
 import { schemasOf } from "../write/views.ts";
 import { NO_ROWS, withoutSamples } from "../write/write.ts";
 import type { Terms, Writer } from "../write/writer.ts";
+import { reviseProfiles } from "./revise-profiles.ts";
 
 export interface RevisionOptions {
   /** Do not run the table's checks on the result. The timeline records this. */
@@ -150,9 +151,10 @@ export async function commitProposal(turn: Turn, proposal: Proposal): Promise<Re
     if (!writer.dryRun) await instant.reject(rejected);
     throw new ValidationFailedError(rejected);
   }
+  const profiles = await reviseProfiles(turn, proposal);
   if (writer.dryRun) return passed;
 
-  const uploads = [...staged, ...(proposal.uploads ?? [])];
+  const uploads = [...staged, ...(proposal.uploads ?? []), ...(profiles?.uploads ?? [])];
   await instant.upload(uploads, session.signal);
   session.signal?.throwIfAborted();
   const report: Report = { ...passed, outcome: "committed", version: snapshot.version + 1 };
@@ -161,7 +163,12 @@ export async function commitProposal(turn: Turn, proposal: Proposal): Promise<Re
     report: withoutSamples(report),
     ...(rollsBack.length > 0 && { rollsBack }),
     ...(force && { forced: true as const }),
-    state: { ...head.state, ...proposal.state, metrics: { ...(keepsRows && head.state.metrics), ...metrics } },
+    state: {
+      ...head.state,
+      ...proposal.state,
+      ...(profiles && { profiles: profiles.files }),
+      metrics: { ...(keepsRows && head.state.metrics), ...metrics },
+    },
   };
   const removal = (file: AddFile): RemoveFile => {
     const full = removalOf(file, record.time, !keepsRows);

@@ -1,6 +1,6 @@
 /** How each check will run, and why, in words. */
 
-import type { CheckResult, Schema } from "../plugin/index.ts";
+import type { CheckResult, MonitorCheck, Schema } from "../plugin/index.ts";
 import type { Measure } from "./metrics/measure.ts";
 import { canReveal, MOST_GROUPS } from "./metrics/measure.ts";
 import { type Metrics, uniquenessKey } from "./metrics/measure-table.ts";
@@ -29,6 +29,7 @@ export function explainPlan(
       }),
     ),
     ...plan.queries.map((check) => ({ name: check.name, ...explainQuery(check, stored, isIndexed, sensitive) })),
+    ...plan.monitors.map((check) => ({ name: check.name, ...explainMonitor(check) })),
     ...plan.code.map(
       ({ name }): Explanation => ({
         name,
@@ -39,6 +40,15 @@ export function explainPlan(
     ...plan.broken.map(({ name, error }) => ({ name, evaluation: null, reason: `It cannot run: ${error.message}` })),
   ];
   return all.sort((a, b) => plan.names.indexOf(a.name) - plan.names.indexOf(b.name));
+}
+
+function explainMonitor({ test }: MonitorCheck): Omit<Explanation, "name"> {
+  if (!test) return { evaluation: "batch", reason: "It profiles the rows that the write stores." };
+  if (test.kind === "anomaly" || "commits" in test.against || "within" in test.against) {
+    return { evaluation: "incremental", reason: "It compares the write's profile with stored ones." };
+  }
+  const often = "view" in test.against ? "for every write" : "once for each writer";
+  return { evaluation: "scan", reason: `It reads the rows of its baseline, ${often}.` };
 }
 
 function explainQuery(

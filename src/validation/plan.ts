@@ -1,6 +1,7 @@
 /** Decides, once for each contract and schema, how each check will be answered. */
 
 import { LakegateError } from "../errors.ts";
+import { type PlannedMonitor, planMonitor } from "../monitor/plan.ts";
 import {
   type Check,
   type CodeCheck,
@@ -21,6 +22,8 @@ export interface Plan {
   readonly names: readonly string[];
   readonly rows: readonly RowCheck[];
   readonly queries: readonly PlannedQuery[];
+  /** Only a write runs these. */
+  readonly monitors: readonly PlannedMonitor[];
   readonly code: readonly CodeCheck[];
   /** The columns whose values in removed rows the checks need, and that an index can carry. */
   readonly carried: readonly string[];
@@ -63,11 +66,13 @@ export function planChecks(checks: readonly Check[], schema: Schema, views?: Vie
   const visible = { ...views, [WRITE_VIEW]: WRITE_VIEW_SCHEMA, [TABLE_NAME]: schema };
   const rows: RowCheck[] = [];
   const queries: PlannedQuery[] = [];
+  const monitors: PlannedMonitor[] = [];
   const code: CodeCheck[] = [];
   const broken: Plan["broken"][number][] = [];
   for (const check of checks) {
     try {
       if (check.kind === "code") code.push(check);
+      else if (check.kind === "monitor") monitors.push(planMonitor(check, schema));
       else if (!views && viewsNamedBy(check).length > 0) continue;
       else if (check.kind === "row") rows.push(planRowCheck(check, { ...views, [TABLE_NAME]: schema }));
       else queries.push(planQuery(check, schema, visible, sums));
@@ -80,7 +85,16 @@ export function planChecks(checks: readonly Check[], schema: Schema, views?: Vie
     queries.flatMap(({ whileUnique }) => whileUnique?.unique ?? []).map((set) => [set.join("\0"), set]),
   );
   const names = checks.map(({ name }) => name);
-  return { names, rows, queries, code, carried: carriedFor(queries, schema), unique: [...unique.values()], broken };
+  return {
+    names,
+    rows,
+    queries,
+    monitors,
+    code,
+    carried: carriedFor(queries, schema),
+    unique: [...unique.values()],
+    broken,
+  };
 }
 
 /** For when a mistake can be refused outright, before there is a write to reject. */
@@ -98,6 +112,9 @@ export function checkBehind({ queries }: Plan, key: string): string | undefined 
 /** The other tables that a check reads, which its writer must give it. */
 export function viewsNamedBy(check: Check): string[] {
   if (check.kind === "code") return [];
+  if (check.kind === "monitor") {
+    return check.test?.kind === "drift" && "view" in check.test.against ? [check.test.against.view] : [];
+  }
   const queries =
     check.kind === "row"
       ? [check.predicate, check.among].flatMap((predicate) =>

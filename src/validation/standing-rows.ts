@@ -11,7 +11,7 @@ import { inPlanOrder, runTableChecks } from "./table-checks.ts";
 
 /** False for a check that has a meaning only for a batch or a change. */
 export function judgesState(check: Check): boolean {
-  if (check.kind !== "query") return true;
+  if (check.kind !== "query") return check.kind !== "monitor";
   return ["value", "verdict"].includes(check.expect.kind) && ["table", "partitions"].includes(check.scope);
 }
 

@@ -116,7 +116,16 @@ async function mergeAndCheck(
     newFiles,
     reusable: reusable ? previous.writtenFiles : early,
   };
-  const staged = await stageChange(staging);
+  const monitoring =
+    plan.monitors.length > 0
+      ? import("./monitoring.ts").then(({ runMonitors }) =>
+          runMonitors({ ...prepared, writer, instant, head }, change.written),
+        )
+      : undefined;
+  // Both write to the staging folder, so neither may outlast a failure of the other.
+  const writing = stageChange(staging);
+  await Promise.allSettled([writing, monitoring]);
+  const [staged, monitored] = await Promise.all([writing, monitoring]);
   const remembered =
     change.tombstones &&
     (await addTombstones(
@@ -163,8 +172,13 @@ async function mergeAndCheck(
       dropped,
       quarantined: quarantined + extras,
     },
-    checks: inPlanOrder(plan, [...duplicates, ...admission.results, ...results]),
-    uploads: [...staged.uploads, ...feed.uploads, ...(remembered?.uploads ?? [])],
+    checks: inPlanOrder(plan, [...duplicates, ...admission.results, ...results, ...(monitored?.results ?? [])]),
+    uploads: [
+      ...staged.uploads,
+      ...feed.uploads,
+      ...(remembered?.uploads ?? []),
+      ...(monitored?.profiles?.uploads ?? []),
+    ],
     actions: [...shapeActions(head.snapshot, shape), ...staged.actions, ...feed.actions],
     async index() {
       const ready = early && (await headStart?.indexed);
@@ -175,6 +189,7 @@ async function mergeAndCheck(
     state: {
       ...head.state,
       metrics,
+      ...(monitored?.profiles && { profiles: monitored.profiles.files }),
       tombstones: remembered?.files ?? tombstones.files.filter(({ expires }) => expires > tombstones.now),
     },
   };

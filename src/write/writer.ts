@@ -1,8 +1,9 @@
 import { assertCodeGiven, withWriterChecks } from "../contract/checks.ts";
 import { sensitiveColumns } from "../contract/columns.ts";
 import type { Contract } from "../contract/contract.ts";
+import type { VersionOptions } from "../dataset/open.ts";
 import { constraintsOf } from "../delta/protocol.ts";
-import type { TableShape } from "../delta/snapshot.ts";
+import type { Snapshot, TableShape } from "../delta/snapshot.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import type { Relation } from "../engine/relation.ts";
 import type { Check, PreCommitValidator, RowCheck, Schema } from "../plugin/index.ts";
@@ -29,6 +30,12 @@ export interface WriterSettings {
   /** Equal for the writers of a process that must take turns. */
   readonly queue: unknown;
   readonly termsAt: (head: Head, signal: AbortSignal | undefined) => Promise<Terms>;
+  /** An earlier version that is still kept, for a check that compares with one. */
+  readonly findVersion: (
+    timeline: Timeline,
+    head: Head,
+    choice: VersionOptions & { readonly savepoint?: string },
+  ) => Promise<{ readonly snapshot: Snapshot }>;
   readonly checks: readonly Check[];
   readonly code: ReadonlyMap<string, PreCommitValidator>;
   /** Columns to mask, beside those that the contract names. */
@@ -45,6 +52,7 @@ export class Writer {
   readonly timeline: Timeline;
   readonly queue: unknown;
   readonly termsAt: WriterSettings["termsAt"];
+  readonly findVersion: WriterSettings["findVersion"];
   readonly dryRun: boolean;
   readonly outbox: Outbox | undefined;
   readonly #views: ViewSources;
@@ -58,6 +66,7 @@ export class Writer {
     this.timeline = settings.timeline;
     this.queue = settings.queue;
     this.termsAt = settings.termsAt;
+    this.findVersion = settings.findVersion;
     this.dryRun = settings.dryRun;
     this.outbox = settings.outbox;
     this.#views = settings.views ?? {};

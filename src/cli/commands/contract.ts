@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { describeMonitor } from "../../../validators/drift/words.ts";
 import type { ContractChange, TableContract } from "../../index.ts";
 import type { Check } from "../../plugin/index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
@@ -14,6 +15,7 @@ import {
 } from "../flags.ts";
 import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
+import { addMonitorFlags } from "../monitor-flags.ts";
 import { withProgress } from "../progress.ts";
 import { indent } from "../render/words.ts";
 import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
@@ -44,7 +46,8 @@ export function contractCommand(program: Command): void {
     .command("show")
     .description("show a table's schema, key and checks")
     .argument("<table>", "the table's folder")
-    .addHelpText("after", examples(showExample))
+    .addOption(new Option("--typescript [name]", "print the type of its rows instead").preset("Row").conflicts("json"))
+    .addHelpText("after", examples(showExample, `${showExample} --typescript Person`))
     .action(show);
   for (const add of [addStoreFlags, addJsonFlag]) add(showCommand);
 
@@ -74,13 +77,16 @@ export function contractCommand(program: Command): void {
       ),
     )
     .action(set);
-  for (const add of [addCheckFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(setCommand);
+  for (const add of [addCheckFlags, addMonitorFlags, addStoreFlags, addEngineFlags, addJsonFlag]) add(setCommand);
 }
 
-async function show(location: string, flags: StoreFlags & JsonFlag): Promise<void> {
+async function show(location: string, flags: StoreFlags & JsonFlag & { readonly typescript?: string }): Promise<void> {
   const { Table } = await loadLibrary();
-  const contract = await using(Table.open(location, { s3: s3Options(flags), signal }), (table) => table.contract());
-  await (flags.json ? printJson(contract) : print(formatContract(contract)));
+  await using(Table.open(location, { s3: s3Options(flags), signal }), async (table) => {
+    if (flags.typescript !== undefined) return print(await table.rowType(flags.typescript));
+    const contract = await table.contract();
+    await (flags.json ? printJson(contract) : print(formatContract(contract)));
+  });
 }
 
 async function set(location: string, flags: SetFlags): Promise<void> {
@@ -100,7 +106,7 @@ async function set(location: string, flags: SetFlags): Promise<void> {
   const sets = Object.values(settings).some((value) => value !== undefined);
   if (validators.length === 0 && !remove && !replace && !masks && !sets) {
     throw usageError(
-      "Say what to change: --check, --rules, --suite, --config, --plugin, --remove, --sensitive, --key or another of --help.",
+      "Say what to change: --check, --rules, --suite, --drift, --config, --plugin, --remove, --sensitive, --key or another of --help.",
     );
   }
   await using(library.Table.open(location, { ...options, s3: s3Options(flags) }), async (table) => {
@@ -150,6 +156,7 @@ function formatCheck(check: Check): string {
 function meaningOf(check: Check): string | undefined {
   if (check.kind === "code") return "a custom validator, which each writer must load";
   if (check.kind === "row") return `every row: ${check.predicate} (else ${check.action ?? "fail"})`;
+  if (check.kind === "monitor") return describeMonitor(check) + (check.test ? ` (else ${check.action ?? "fail"})` : "");
   // A default name says all there is to say.
   if (check.name.includes(check.sql)) return undefined;
   const { sql, expect, scope, labels, action = "fail" } = check;

@@ -8,6 +8,7 @@ import { type EngineFlags, type JsonFlag, usageError, wholeNumber } from "../fla
 import { signal } from "../interruption.ts";
 import { addKafkaFlags, type KafkaFlags, kafkaOptions } from "../kafka-flags.ts";
 import { type Library, loadLibrary, using } from "../library.ts";
+import { addMonitorFlags } from "../monitor-flags.ts";
 import { formatRowCounts } from "../render/report.ts";
 import { formatCount } from "../render/words.ts";
 import { addSideFlags } from "../side-flags.ts";
@@ -53,7 +54,15 @@ export function streamCommand(program: Command): void {
     .addOption(choice("--on-rejected <action>", "for a rejected batch (default: stop)", "stop", "quarantine"))
     .addOption(choice("--op <operation>", "default: upsert with a key, else insert", "upsert", "insert", "delete"))
     .action(run);
-  for (const add of [addWritingFlags, addCheckFlags, addSideFlags, addFileFlags, addKafkaFlags, addTableFlags]) {
+  for (const add of [
+    addWritingFlags,
+    addCheckFlags,
+    addMonitorFlags,
+    addSideFlags,
+    addFileFlags,
+    addKafkaFlags,
+    addTableFlags,
+  ]) {
     add(command);
   }
 }

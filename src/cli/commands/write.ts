@@ -9,6 +9,7 @@ import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
 import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
+import { addMonitorFlags } from "../monitor-flags.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
 import { countOf } from "../render/words.ts";
@@ -57,6 +58,7 @@ export function writeCommand(program: Command): void {
   for (const add of [
     addWritingFlags,
     addCheckFlags,
+    addMonitorFlags,
     addSideFlags,
     addFileFlags,
     addDatabaseFlags,
