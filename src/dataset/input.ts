@@ -12,18 +12,17 @@ import { type FileOptions, readFiles } from "./files/index.ts";
 import { Intake } from "./input-intake.ts";
 import type { SourcePart } from "./source.ts";
 
-/** A row is `object` and not `Row`, which a value typed by an interface would not be assignable to. */
-type Piece = object | readonly object[] | ArrowTable | RecordBatch;
+type Piece<R> = R | readonly R[] | ArrowTable | RecordBatch;
 
-/** Rows in memory, or on their way there. */
-export type Rows = ArrowTable | RecordBatch | Iterable<Piece> | AsyncIterable<Piece>;
+/** Rows in memory, or on their way there. The default is not `Row`, which refuses a value typed by an interface. */
+export type Rows<R = object> = ArrowTable | RecordBatch | Iterable<Piece<R>> | AsyncIterable<Piece<R>>;
 
 export interface FileInput {
   readonly files: readonly string[];
   readonly options?: (FileOptions & StoreOptions) | undefined;
 }
 
-export type Input = Rows | Dataset | FileInput;
+export type Input<R = object> = Rows<R> | Dataset | FileInput;
 
 export interface InputOptions {
   /** The schema that the rows are bound for. It tells a map from a struct when both are plain objects. */

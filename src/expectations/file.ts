@@ -5,7 +5,7 @@ import type { SuiteJson } from "../../validators/expectations/model.ts";
 import { forSaving, normalizeSuite } from "../../validators/expectations/suite-json.ts";
 import { within } from "../../validators/rules/options.ts";
 import { LakegateError, messageOf } from "../errors.ts";
-import { readText } from "../settings/text.ts";
+import { readText } from "../store/text-file.ts";
 
 const MAX_MIB = 16;
 /** Stands for NaN while the text is parsed. No program writes zero in this way. */

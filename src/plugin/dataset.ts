@@ -2,15 +2,15 @@ import type { Table as ArrowTable, RecordBatch } from "apache-arrow";
 import type { Row, Schema } from "../schema/types.ts";
 
 /** Rows that are read only when asked for. `for await` yields them as Arrow batches, without holding them all. */
-export interface Dataset extends AsyncIterable<RecordBatch> {
+export interface Dataset<R = Row> extends AsyncIterable<RecordBatch> {
   /** A query in which this dataset is `<TABLE_NAME>`. */
   sql(query: string, options?: SqlOptions): Dataset;
   /** The rows for which a Spark SQL predicate is true. */
-  filter(predicate: string): Dataset;
+  filter(predicate: string): Dataset<R>;
 
   schema(options?: ReadOptions): Promise<Schema>;
   count(options?: ReadOptions): Promise<number>;
-  toArray(options?: ReadOptions): Promise<Row[]>;
+  toArray(options?: ReadOptions): Promise<R[]>;
   toArrow(options?: ReadOptions): Promise<ArrowTable>;
   /** Saves the rows as one local file and resolves to their count. The file appears whole or not at all. */
   toFile(path: string, options?: FileOutputOptions): Promise<number>;

@@ -7,7 +7,7 @@ import type { ZodType } from "zod";
 import { exactJson } from "../../validators/expectations/suite-json.ts";
 import { invalid } from "../../validators/rules/options.ts";
 import { LakegateError, messageOf } from "../errors.ts";
-import { parseTree, readText } from "../settings/text.ts";
+import { parseTree, readText } from "../store/text-file.ts";
 
 export async function readDocument(path: string, holding: string): Promise<unknown> {
   return parseTree(await readText(path, holding), path, "core");

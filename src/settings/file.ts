@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { LakegateError } from "../errors.ts";
+import { parseTree, readText } from "../store/text-file.ts";
 import { parseProperties } from "./properties.ts";
-import { parseTree, readText } from "./text.ts";
 import { isQueryKey } from "./validator-keys.ts";
 
 const MAX_DEPTH = 16;

@@ -18,9 +18,9 @@ type ValidatorClass = (new () => unknown) & { readonly prototype: object };
 
 export async function loadPlugins(specifiers: readonly string[]): Promise<PluginExports> {
   if (specifiers.length === 0) return { validators: [], checks: [] };
-  const [{ createJiti }, lakegate] = await Promise.all([import("jiti"), import("../index.ts")]);
+  const [{ createJiti }, virtualModules] = await Promise.all([import("jiti"), entryPoints()]);
   const jiti = createJiti(resolve("plugins.js"), {
-    virtualModules: { lakegate },
+    virtualModules,
     // The default cache is a folder of runnable code under the shared temporary folder.
     fsCache: false,
     interopDefault: false,
@@ -45,6 +45,19 @@ export async function loadPlugins(specifiers: readonly string[]): Promise<Plugin
     throw new LakegateError("invalid", `Two validators are named ${repeated}. Give each a name of its own.`);
   }
   return { validators, checks: loaded.flatMap((plugin) => plugin.checks) };
+}
+
+/**
+ * A plugin is a user of the whole package, and must get this running copy of it: another would not know this one's
+ * datasets. That is why these imports, alone in the code, point upwards.
+ */
+async function entryPoints(): Promise<Record<string, unknown>> {
+  return {
+    lakegate: await import("../index.ts"),
+    "lakegate/expectations": await import("../expectations.ts"),
+    "lakegate/stream": await import("../stream/index.ts"),
+    "lakegate/testing": await import("../testing.ts"),
+  };
 }
 
 function locate(jiti: Jiti, specifier: string): string {

@@ -13,8 +13,8 @@ import { withSession } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
 import type { Check, Dataset } from "../plugin/index.ts";
+import { parseTree, readText } from "../store/text-file.ts";
 import { emitNotice } from "./settings.ts";
-import { parseTree, readText } from "./text.ts";
 
 /** A file or a table's location; DLT's text as `sql`; or a rules table as rows, a dataset or a parsed rule file. */
 export type RuleSource =

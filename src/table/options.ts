@@ -12,18 +12,18 @@ export type { ReplayOptions } from "../side/replay.ts";
 export type { Progress, WriteOptions } from "../write/request.ts";
 
 /** What a table is. `setContract` and `alter` change all of it but the name, the key, the ordering and the partitions. */
-export interface TableDefinition {
+export interface TableDefinition<Column = string> {
   /** The default is the name of the table's folder. */
   readonly name?: string | undefined;
   /** Spark DDL, such as `id bigint not null, name string`. The default is to infer it from the first accepted write. */
   readonly schema?: string | Schema | undefined;
   /** The columns that identify a row. Dots reach into structs. */
-  readonly key?: string | readonly string[] | undefined;
+  readonly key?: Column | readonly Column[] | undefined;
   /** Where a key is unique. The default is `table`, so a row whose partition value changes moves. */
   readonly keyScope?: "table" | "partition" | undefined;
   /** Of two rows with one key, the one with the higher value here wins. Ties go to the later row. */
-  readonly ordering?: string | readonly string[] | undefined;
-  readonly partitionBy?: string | readonly string[] | undefined;
+  readonly ordering?: Column | readonly Column[] | undefined;
+  readonly partitionBy?: Column | readonly Column[] | undefined;
   /** The default is `merge-on-read` (deletion vectors) for a table with a key, else `copy-on-write`. */
   readonly tableType?: "merge-on-read" | "copy-on-write" | undefined;
   /** Other engines can read a guarded table but refuse to write to it. The default is true. */
@@ -31,12 +31,12 @@ export interface TableDefinition {
   /** How long old versions and tombstones last, such as `30 days`. The default is seven days. */
   readonly retention?: string | undefined;
   /** Columns whose values are masked in every sample. */
-  readonly sensitive?: string | readonly string[] | undefined;
+  readonly sensitive?: Column | readonly Column[] | undefined;
   /** Stored in a new table. On an existing one they run for this writer, beside the stored checks. */
   readonly validators?: readonly Validator[] | undefined;
 }
 
-export interface TableOptions extends TableDefinition, SideOptions {
+export interface TableOptions<Column = string> extends TableDefinition<Column>, SideOptions {
   /** Tables, files or datasets that checks read, by the names that they use. They are never stored. */
   readonly views?: Readonly<Record<string, string | Dataset>> | undefined;
   /** Code for checks that the table stores by name. Unlike `validators`, these add no check of their own. */
@@ -68,8 +68,8 @@ export interface WriteDefaults
 }
 
 /** A key, its scope and an ordering can be given only to a table that has no key, such as another engine's. */
-export interface ContractChange
-  extends Pick<TableDefinition, "key" | "keyScope" | "ordering" | "tableType" | "retention"> {
+export interface ContractChange<Column = string>
+  extends Pick<TableDefinition<Column>, "key" | "keyScope" | "ordering" | "tableType" | "retention"> {
   /** Checks to add. One with the name of a stored check takes its place. */
   readonly validators?: readonly Validator[] | undefined;
   /** Names of stored checks to remove. */
@@ -77,7 +77,7 @@ export interface ContractChange
   /** Remove every stored check that `validators` does not give again. */
   readonly replace?: boolean | undefined;
   /** The new list of sensitive columns. */
-  readonly sensitive?: readonly string[] | undefined;
+  readonly sensitive?: readonly Column[] | undefined;
   /** The name of a folder beside the table, `true` for the default name, or `false` for no such table. */
   readonly errorTable?: string | boolean | undefined;
   readonly statsTable?: string | boolean | undefined;

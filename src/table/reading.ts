@@ -2,8 +2,11 @@
 
 import type { Contract } from "../contract/contract.ts";
 import { datasetFrom, snapshotDataset } from "../dataset/open.ts";
+import { LakegateError } from "../errors.ts";
 import type { Dataset } from "../plugin/index.ts";
 import { formatSchema } from "../schema/ddl.ts";
+import { sameName } from "../schema/types.ts";
+import { formatInterface, isIdentifier } from "../schema/typescript.ts";
 import type { Draft } from "../timeline/draft.ts";
 import { findVersion, namesVersion } from "../upkeep/find-version.ts";
 import type { Writer } from "../write/writer.ts";
@@ -36,4 +39,18 @@ export async function readContract(writer: Writer, signal: AbortSignal | undefin
     : (terms.draft as Draft);
   const schema = snapshot ? formatSchema(snapshot.schema) : null;
   return structuredClone({ name, schema, ...layout, retention: retentionOf(properties), ...contract });
+}
+
+export async function readRowType(writer: Writer, name: string, signal: AbortSignal | undefined): Promise<string> {
+  if (!isIdentifier(name))
+    throw new LakegateError("invalid", `"${name}" cannot name a type. Use a name such as Person.`);
+  const head = await writer.timeline.head(signal);
+  const { key, ordering } = (await writer.termsAt(head, signal)).contract;
+  if (!head.snapshot) throw new LakegateError("invalid", "The table has no columns yet. Write to it first.");
+  // A write refuses a null in these, whatever the schema says.
+  const isRequired = (column: string): boolean => [...key, ...ordering].some((other) => sameName(other, column));
+  const columns = head.snapshot.schema.map((column) =>
+    isRequired(column.name) ? { ...column, nullable: false } : column,
+  );
+  return formatInterface(name, columns);
 }

@@ -25,14 +25,14 @@ export interface Request {
   readonly replay?: Replay | undefined;
 }
 
-export interface WriteOptions {
+export interface WriteOptions<Column = string> {
   /** Add columns, and fields of structs, that the table lacks. Without it they are an error. */
   readonly mergeSchema?: boolean | undefined;
   /**
    * For `upsert`. With `true`, a null or missing value keeps the stored one. With a list, only those columns of a stored
    * row change, and a null clears them.
    */
-  readonly partial?: boolean | readonly string[] | undefined;
+  readonly partial?: boolean | readonly Column[] | undefined;
   /** For `insert`: what to do with a row whose key is already stored. The default is `fail`. */
   readonly onDuplicate?: "fail" | "skip" | undefined;
   /** `hold` quarantines a row with a value that does not convert to its column's type. The default is `fail`. */
