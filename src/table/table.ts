@@ -43,15 +43,6 @@ import type {
   UpsertedRow,
   WholeRow,
 } from "./row-types.ts";
-import type {
-  AlterOptionsFor,
-  ColumnName,
-  ColumnPath,
-  PartOfRow,
-  ReadRow,
-  UpsertedRow,
-  WholeRow,
-} from "./row-types.ts";
 import { setContract } from "./set-contract.ts";
 import { StagedWrite } from "./staged-write.ts";
 import { type StreamBatch, streamPorts } from "./stream-port.ts";
@@ -133,11 +124,6 @@ export class Table<R extends object = object> {
   }
 
   /** Adds rows with new keys and replaces those with stored ones. Throws `ValidationFailedError` if a check fails. */
-  upsert(
-    rows: Input<PartOfRow<R>>,
-    options: WriteOptions & { readonly partial: true | readonly ColumnName<R>[] },
-  ): Promise<Report>;
-  upsert(rows: Input<UpsertedRow<R>>, options?: WriteOptions<ColumnName<R>>): Promise<Report>;
   upsert(
     rows: Input<PartOfRow<R>>,
     options: WriteOptions & { readonly partial: true | readonly ColumnName<R>[] },
@@ -234,11 +220,6 @@ export class Table<R extends object = object> {
 
   contract({ signal }: ReadOptions = {}): Promise<TableContract> {
     return readContract(this.#writer, signal);
-  }
-
-  /** The source of a TypeScript interface for the table's rows, to use as `R`. */
-  rowType(name = "Row", { signal }: ReadOptions = {}): Promise<string> {
-    return readRowType(this.#writer, name, signal);
   }
 
   /** The source of a TypeScript interface for the table's rows, to use as `R`. */
