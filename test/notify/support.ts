@@ -1,11 +1,11 @@
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import PostalMime from "postal-mime";
 import { SMTPServer } from "smtp-server";
-import { onTestFinished } from "vitest";
+import { onTestFinished, TestRunner } from "vitest";
 import { MemoryStore, Table } from "../../src/index.ts";
 import { tempFolder } from "../support/environment.ts";
 import { serve } from "../support/loopback.ts";
@@ -33,7 +33,11 @@ function certificate() {
   const [key, cert] = ["key", "cert"].map((name) => join(tempFolder(), name));
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test";
   const rest = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert];
-  execFileSync("openssl", [...request.split(" "), ...rest], { stdio: "ignore" });
+  const { error } = spawnSync("openssl", [...request.split(" "), ...rest], { stdio: "ignore" });
+  if (error?.code === "ENOENT" && !process.env.CI) {
+    TestRunner.getCurrentTest().context.skip("openssl is missing: the mail server needs it for a certificate");
+  }
+  if (error) throw error;
   pair = { key: readFileSync(key, "utf8"), cert: readFileSync(cert, "utf8") };
   return pair;
 }
