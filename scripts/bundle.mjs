@@ -3,6 +3,7 @@
 
 import { copyFileSync, readFileSync } from "node:fs";
 import { build } from "esbuild";
+import "./bundle-page.mjs";
 
 const { bin, exports, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const outdir = process.argv[2] ?? "dist";

@@ -7,11 +7,13 @@ import { changesCommand } from "./commands/changes.ts";
 import { contractCommand } from "./commands/contract.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { metricsCommand } from "./commands/metrics.ts";
+import { importCommand } from "./commands/import.ts";
 import { profileCommand } from "./commands/profile.ts";
 import { projectCommands } from "./commands/project.ts";
 import { purgeCommand } from "./commands/purge.ts";
 import { queryCommand } from "./commands/query.ts";
 import { replayCommand } from "./commands/replay.ts";
+import { reportCommand } from "./commands/report.ts";
 import { restoreCommand } from "./commands/restore.ts";
 import { savepointCommand } from "./commands/savepoint.ts";
 import { streamCommand } from "./commands/stream.ts";
@@ -47,12 +49,14 @@ const program = new Command("lakegate")
 for (const addCommand of [
   writeCommand,
   streamCommand,
+  importCommand,
   queryCommand,
   validateCommand,
   profileCommand,
   metricsCommand,
   projectCommands,
   timelineCommand,
+  reportCommand,
   contractCommand,
   explainCommand,
   replayCommand,

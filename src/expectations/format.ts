@@ -33,7 +33,7 @@ function linesOf(outcome: ExpectationResult, blockFrom: Severity | undefined): s
   return [`${status}  ${sentenceOf(outcome)}`, ...details.map((line) => `        ${line}`)];
 }
 
-function sentenceOf({ expectation_config: config }: ExpectationResult): string {
+export function sentenceOf({ expectation_config: config }: ExpectationResult): string {
   try {
     return compileExpectation(config, config.kwargs).sentence;
   } catch {

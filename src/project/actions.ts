@@ -30,6 +30,11 @@ export const STORE_PARAMETERS: ActionConfig = {
   settings: {},
 };
 
+const updateDataDocs: Action = async (run, results, { samples = true }) => {
+  if (typeof samples !== "boolean") throw new LakegateError("invalid", "samples must be true or false.");
+  return { paths: [await (await import("../html/data-docs.ts")).writeDataDocs(run.folder, results, samples)] };
+};
+
 const ACTIONS = new Map<string, Action>(
   Object.entries({
     async StoreValidationResultAction(run, results) {
@@ -39,6 +44,8 @@ const ACTIONS = new Map<string, Action>(
       for (const result of results.values()) await storeParameters(run, result);
       return {};
     },
+    UpdateDataDocsAction: updateDataDocs,
+    update_data_docs: updateDataDocs,
     NoOpAction: async () => ({}),
   } satisfies Record<string, Action>),
 );

@@ -13,7 +13,7 @@ export function reportable(judging: Judging, query: TypedQuery, value: JsonValue
   return readsSensitive(judging, query) && !onlyCounts(query) ? MASK : shorten(value);
 }
 
-export function readsSensitive({ sensitive }: Judging, query: TypedQuery): boolean {
+export function readsSensitive({ sensitive }: Pick<Judging, "sensitive">, query: TypedQuery): boolean {
   const read = query.reads.get(TABLE_NAME)?.columns;
   return sensitive.some(({ name }) => read?.has(name));
 }
@@ -24,7 +24,7 @@ export function loggable(value: JsonValue, type: DataType): string {
 }
 
 /** Whether all that the answer takes from the table has passed through an ungrouped count. */
-function onlyCounts(query: TypedQuery): boolean {
+export function onlyCounts(query: TypedQuery): boolean {
   const isCount = (part: Expression): boolean => part.kind === "aggregate" && part.name.startsWith("count");
   let leaks = false;
   replacePlans(query, (plan: Plan) => {

@@ -77,7 +77,7 @@ export function toleratedShare(mostly: number): number {
   return Math.min(1, 1 - mostly + Number.EPSILON / (mostly < 0.5 ? 2 : 4));
 }
 
-function titleOf({ type, kwargs }: ExpectationJson): string {
+export function titleOf({ type, kwargs }: ExpectationJson): string {
   const columns = [
     kwargs.column,
     kwargs.column_A,

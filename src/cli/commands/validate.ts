@@ -3,6 +3,7 @@ import { databaseKind, withoutSecrets } from "../../dataset/database/address.ts"
 import type { SuiteResult } from "../../expectations.ts";
 import type { Dataset, Table, TableOptions, Validation } from "../../index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
+import { addCiFlags, type CiFlags, writeCiFiles } from "../ci-flags.ts";
 import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { EXIT_STATUS } from "../failure.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
@@ -16,6 +17,7 @@ import { reportSuite, runSuiteFromFlags } from "../suite-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 
 type ValidateFlags = CheckFlags &
+  CiFlags &
   FileFlags &
   DatabaseFlags &
   EngineFlags &
@@ -41,19 +43,28 @@ export function validateCommand(program: Command): void {
       ),
     )
     .action(validate);
-  for (const add of [addCheckFlags, addFileFlags, addDatabaseFlags, addStoreFlags, addEngineFlags, addJsonFlag])
+  for (const add of [
+    addCheckFlags,
+    addCiFlags,
+    addFileFlags,
+    addDatabaseFlags,
+    addStoreFlags,
+    addEngineFlags,
+    addJsonFlag,
+  ])
     add(command);
 }
 
 async function validate(source: string, flags: ValidateFlags): Promise<void> {
   const { suite, ...verdict } = await withProgress("checking", () => judge(source, flags));
-  if (suite) return reportSuite(suite, verdict, flags);
   // Nothing failed, but to report a pass would vouch for rows that nothing looked at.
-  if (verdict.checks.length === 0) {
+  if (!suite && verdict.checks.length === 0) {
     throw usageError(
       `There are no checks to run on ${withoutSecrets(source)}. Give some with --check, --rules, --config or --plugin.`,
     );
   }
+  await writeCiFiles(flags, withoutSecrets(source), verdict.checks, suite);
+  if (suite) return reportSuite(suite, verdict, flags);
   if (!verdict.passed) process.exitCode = EXIT_STATUS.rejected;
   await (flags.json ? printJson(verdict) : print((await formatChecks(verdict.checks)).trimStart()));
 }

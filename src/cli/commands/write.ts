@@ -2,8 +2,10 @@ import { statSync } from "node:fs";
 import type { Command } from "commander";
 import { LakegateError } from "../../errors.ts";
 import type { Table } from "../../index.ts";
+import { ValidationFailedError } from "../../plugin/index.ts";
 import type { TableOptions, WriteOptions } from "../../table/options.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
+import { addCiFlags, type CiFlags, wantsCiFiles, writeCiFiles } from "../ci-flags.ts";
 import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
 import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
 import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, usageError } from "../flags.ts";
@@ -22,6 +24,7 @@ interface WriteFlags
   extends WritingFlags,
     Pick<WriteOptions, "replace" | "idempotencyKey">,
     CheckFlags,
+    CiFlags,
     FileFlags,
     DatabaseFlags,
     EngineFlags,
@@ -59,6 +62,7 @@ export function writeCommand(program: Command): void {
     addWritingFlags,
     addCheckFlags,
     addMonitorFlags,
+    addCiFlags,
     addSideFlags,
     addFileFlags,
     addDatabaseFlags,
@@ -71,6 +75,7 @@ export function writeCommand(program: Command): void {
 
 async function write(location: string, files: string[], flags: WriteFlags): Promise<void> {
   const { where, dryRun = false } = flags;
+  if (wantsCiFiles(flags) && !dryRun) throw usageError("--junit and --markdown go with --dry-run.");
   if (where !== undefined && files.length > 0) throw usageError("Give files or --where, not both.");
   if ((where === undefined && files.length === 0) || statSync(location, { throwIfNoEntry: false })?.isFile()) {
     throw usageError("Give the table's folder, then the files to write.");
@@ -93,10 +98,12 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
         ? table.delete(input, { ...given, onProgress })
         : table.write(input, { ...given, onProgress }),
     ).catch(async (error: unknown) => {
+      if (error instanceof ValidationFailedError) await writeCiFiles(flags, location, error.report.checks);
       if (error instanceof LakegateError && error.kind !== "rejected")
         await noticeWhatWasKept(table, options).catch(() => {});
       throw error;
     });
+    await writeCiFiles(flags, location, report.checks);
     await (flags.json ? printJson(report) : print(await formatAccepted(report, dryRun)));
     // Only advice: the write is done, and its exit status must say so.
     if (!dryRun) await noticeWhatWasNotStored(table, options).catch(() => {});
