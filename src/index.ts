@@ -25,6 +25,7 @@ export { MemoryStore } from "./store/memory.ts";
 export type { S3Encryption, S3Options } from "./store/s3/options.ts";
 export type { Store } from "./store/store.ts";
 export type { ProfileOptions } from "./table/monitoring.ts";
+export type { Imported, ImportOptions } from "./table/import.ts";
 export type * from "./table/options.ts";
 export type { TableContract } from "./table/reading.ts";
 export type { StagedWrite } from "./table/staged-write.ts";

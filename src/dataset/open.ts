@@ -21,6 +21,7 @@ import { retain, retainLazily } from "./dataset-retain.ts";
 import { scanTable } from "./delta-scan.ts";
 import { type FileOptions, findFiles, readFound } from "./files/index.ts";
 import { FILE_OPTION_NAMES } from "./files/options.ts";
+import { holdsHudiTable } from "./hudi/detect.ts";
 import { type Rows, readInput } from "./input.ts";
 import { parseInstant } from "./open-instant.ts";
 import type { SourcePart } from "./source.ts";
@@ -74,6 +75,14 @@ export async function openDataset(
       throw new LakegateError("invalid", `${location} is a table, which has its own schema. Cast its columns in SQL.`);
     }
     return snapshotDataset(store, await findSnapshot(new DeltaLog(store), options), { signal });
+  }
+  if (store && (await holdsHudiTable(store, signal))) {
+    if ((version ?? asOf ?? declared) !== undefined) {
+      const message = `${location} is a Hudi table, which is read at its newest commit, with its own schema. Leave out the version, time and schema.`;
+      throw new LakegateError("unsupported", message);
+    }
+    const { hudiDataset, readHudiTable } = await import("./hudi/index.ts");
+    return hudiDataset(await readHudiTable(store, signal), signal);
   }
 
   const files = await findFiles(locations, { ...fileOptions, s3, signal });

@@ -27,6 +27,7 @@ import type { Explanation } from "../validation/explain.ts";
 import { SharedCommits } from "../write/shared-commit.ts";
 import { rejectionOf, Write } from "../write/write.ts";
 import type { Writer } from "../write/writer.ts";
+import type { Imported, ImportOptions } from "./import.ts";
 import { drift, type ProfileOptions, profiles } from "./monitoring.ts";
 import { Observers } from "./observers.ts";
 import { type OpenMode, openWriter, tableExists } from "./open.ts";
@@ -102,6 +103,15 @@ export class Table<R extends object = object> {
     options: TableOptions<ColumnPath<NoInfer<R>>> = {},
   ): Promise<Table<R>> {
     return Table.#open(location, options, "open-or-create");
+  }
+
+  /** Copies a Hudi table's rows, key, ordering and partitions into a new table, as one checked write. */
+  static async import(
+    source: string | Store,
+    location: string | Store,
+    options: ImportOptions = {},
+  ): Promise<Imported> {
+    return (await import("./import.ts")).importTable(Table.create, source, location, options);
   }
 
   static exists(location: string | Store, options: Pick<TableOptions, "s3" | "signal"> = {}): Promise<boolean> {
