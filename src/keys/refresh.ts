@@ -11,7 +11,7 @@ import { buildRun } from "./build-run.ts";
 import { coverageOf, type LiveRun, rowsIn } from "./coverage.ts";
 import type { IndexedTable } from "./find-rows.ts";
 import type { IndexSpec } from "./index-spec.ts";
-import { rememberRun } from "./run.ts";
+import { forgetRun, rememberRun } from "./run.ts";
 
 /** More than the commits between two compactions, which end most runs before they would need folding. */
 const MOST_RUNS = 48;
@@ -34,6 +34,8 @@ export async function refreshIndex(
   const { runs, uncovered } = await coverageOf(store, table.files, indexes[spec.signature] ?? [], session.signal);
   const folded = runsToFold(runs);
   const kept = runs.filter((run) => !folded.includes(run)).map(({ run }) => run.file);
+  const keptPaths = new Set(kept.map(({ path }) => path));
+  for (const file of indexes[spec.signature] ?? []) if (!keptPaths.has(file.path)) forgetRun(store, file);
   // A file that does not say how many rows it has is left to the join.
   const files = [...uncovered, ...folded.flatMap((run) => run.files)].filter((file: AddFile) => storedRowCount(file));
   if (files.length === 0) return { runs: kept, upload: undefined, mayRepeat: false };

@@ -87,6 +87,11 @@ export function rememberRun(store: Store, run: Run): void {
   runs.set(cacheKey(store, run.file), run);
 }
 
+/** A long-lived writer would otherwise fill the cache with runs that nothing reads again. */
+export function forgetRun(store: Store, file: RunFile): void {
+  runs.delete(cacheKey(store, file));
+}
+
 export function markDamaged(store: Store, file: RunFile): void {
   runs.set(cacheKey(store, file), DAMAGED);
 }
