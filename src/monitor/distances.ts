@@ -108,26 +108,34 @@ export function compareCategories(table: Contingency): CategoryDistances {
   };
 }
 
-/** The chi-squared test is too ready to find a difference in rare categories, so this takes them together first. */
+/**
+ * The chi-squared test is too ready to find a difference in rare categories, so it takes them together here. That would
+ * hide one that has become common, so each is also tested alone, as one of as many as there could have been.
+ */
 export function chanceOfCategories({ shares, sizes }: Contingency): number {
   const [n, m] = sizes;
   const expected = ({ p, q }: Shares): number => (Math.min(n, m) * (p * n + q * m)) / (n + m);
-  const common = shares.filter((share) => expected(share) >= 5).sort((a, b) => expected(b) - expected(a));
-  const pooled = withRest(common);
-  const isSparse = pooled.some((share) => expected(share) < 5);
-  const chance = chiSquared({ shares: isSparse ? withRest(common.slice(0, -1)) : pooled, sizes }).pvalue;
-  // Pooling would hide a column that had one value and now has others.
-  const rest = pooled[common.length];
-  return isSparse && rest ? Math.min(chance, chanceOfShares(rest.p, rest.q, sizes)) : chance;
+  const named = shares.filter(({ value }) => value !== undefined);
+  const common = named.filter((share) => expected(share) >= 5).sort((a, b) => expected(b) - expected(a));
+  const isSparse = withRest(common).some((share) => expected(share) < 5);
+  const together = chiSquared({ shares: withRest(isSparse ? common.slice(0, -1) : common), sizes }).pvalue;
+  const candidates = named.length === shares.length ? named.length : n + m;
+  const strongest = named.reduce((most, { p, q }) => Math.max(most, likelihoodRatio(p, q, sizes)), 0);
+  return Math.min(together, candidates * chiSquaredTail(strongest, 1));
 }
 
-/** That two samples of one population show these shares of something. The likelihood ratio holds up for rare things. */
-export function chanceOfShares(p: number, q: number, [n, m]: Contingency["sizes"]): number {
+/** That two samples of one population show these shares of something. */
+export function chanceOfShares(p: number, q: number, sizes: Contingency["sizes"]): number {
+  return chiSquaredTail(likelihoodRatio(p, q, sizes), 1);
+}
+
+/** Unlike Pearson's statistic, this one holds up for rare things. */
+function likelihoodRatio(p: number, q: number, [n, m]: Contingency["sizes"]): number {
   const mean = (p * n + q * m) / (n + m);
   const term = (share: number, expected: number): number =>
     share > 0 && expected > 0 ? share * Math.log(share / expected) : 0;
   const divergence = (share: number): number => term(share, mean) + term(1 - share, 1 - mean);
-  return chiSquaredTail(2 * (n * divergence(p) + m * divergence(q)), 1);
+  return 2 * (n * divergence(p) + m * divergence(q));
 }
 
 function chiSquared({ shares, sizes: [n, m] }: Contingency): Test {

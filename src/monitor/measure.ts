@@ -7,7 +7,7 @@ import { fixedSource, query, type Relation } from "../engine/relation.ts";
 import { valuesOf } from "../engine/values.ts";
 import { LakegateError } from "../errors.ts";
 import { backquote } from "../schema/ddl.ts";
-import { type Field, field, type Schema } from "../schema/types.ts";
+import { type Field, field, findField, type Schema } from "../schema/types.ts";
 import { quoteName } from "../sql/duckdb/text.ts";
 import { sparkLiteral, TABLE_NAME } from "../sql/index.ts";
 import { estimateDistinct, HASH_PROBE, ranksSql, sketchOf } from "./distinct.ts";
@@ -25,13 +25,17 @@ import {
   type Slice,
 } from "./profile.ts";
 
-export const SAMPLE_SIZE = 10_000;
+const SAMPLE_SIZE = 10_000;
+/** Such a column is counted in full. The margin is for the error of the estimate. */
+const FEW_VALUES = MOST_ITEMS * 1.25;
 const LONGEST_ITEM = 200;
 const MOST_EXACT_VALUES = 1_000_000;
 const COLUMNS_PER_SCAN = 32;
 
 export interface Measuring extends Coverage {
   readonly session: Session;
+  /** The table's columns, which carry their identities. */
+  readonly schema: Schema;
   readonly sensitive: Schema;
   /** Count every value, with no sample and no bins. */
   readonly exact?: boolean | undefined;
@@ -60,7 +64,7 @@ export async function measure(measuring: Measuring, rows: Relation, count?: numb
       views,
     );
     const read = values.query.reads.get(TABLE_NAME)?.columns;
-    const reads = rows.schema.filter(({ name }) => read?.has(name)).map(identityOf);
+    const reads = measuring.schema.filter(({ name }) => read?.has(name)).map(identityOf);
     for (const found of await readRows(session, values)) {
       const [value, size] = [found.value as string | null, Number(found.size)];
       const list = measuring.columns.map(({ name }) => backquote(name)).join(", ") || "1";
@@ -93,7 +97,7 @@ async function summarize(measuring: Measuring, rows: Relation, count: number): P
     for (const [index, subject] of subjects.entries()) {
       const summary = figures[index] as ColumnSummary;
       const total = (subject.kind === "number" ? summary.numbers : summary.lengths)?.count ?? 0;
-      const isFew = count > SAMPLE_SIZE && summary.distinct && estimateDistinct(summary.distinct) <= MOST_ITEMS;
+      const isFew = count > SAMPLE_SIZE && summary.distinct && estimateDistinct(summary.distinct) <= FEW_VALUES;
       await pause();
       if (total === 0) summaries.push(summary);
       else if (exact || isFew)
@@ -105,7 +109,7 @@ async function summarize(measuring: Measuring, rows: Relation, count: number): P
 }
 
 function subjectOf({ sensitive }: Measuring, column: Field): Subject {
-  const kind = sensitive.includes(column) ? "other" : familyOf(column.type);
+  const kind = findField(sensitive, column.name) ? "other" : familyOf(column.type);
   const name = quoteName(column.name);
   const values = {
     number: `${name}::DOUBLE`,

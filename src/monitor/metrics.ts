@@ -46,6 +46,7 @@ export function quantiles({ histogram, numbers }: ColumnSummary, shares: readonl
 function distinctCount({ rows, nulls, histogram, frequent, distinct }: ColumnSummary): number | undefined {
   if (rows === nulls) return 0;
   if (frequent?.slack === 0 && samplingError(frequent) === 0) return frequent.items.length;
-  if (histogram?.shift === 0 && samplingError(histogram) === 0) return histogram.edges.length;
+  if (histogram?.shift === 0 && samplingError(histogram) === 0 && histogram.total === rows - nulls)
+    return histogram.edges.length;
   return distinct && Math.min(rows - nulls, estimateDistinct(distinct));
 }

@@ -105,7 +105,7 @@ async function survey(writer: Writer, session: Session, options: ProfileOptions)
   const wanted: MonitorCheck = { kind: "monitor", name: "sliceBy", sliceBy, ...(columns && { columns }) };
   const planned = planMonitor(wanted, schema);
   assertKeepsSecrets(planned, sensitive);
-  const measuring: Measuring = { ...planned.coverage, session, sensitive, exact };
+  const measuring: Measuring = { ...planned.coverage, session, schema, sensitive, exact };
   const history = new History(store, state.profiles ?? [], { schema, sensitive }, signal);
 
   const windowOf = async (files: readonly ProfileFile[], times?: Span): Promise<Window | undefined> => {

@@ -24,6 +24,7 @@ import { type HeadStart, takeHeadStart } from "./head-start.ts";
 import { type Incoming, rowsToStore, withoutRows } from "./incoming.ts";
 import { indexingOf, refreshIndexes } from "./indexing.ts";
 import { mergeByKey } from "./merge.ts";
+import { Monitors } from "./monitoring.ts";
 import type { Admission, Attempt, Prepared } from "./prepare.ts";
 import type { Progress } from "./request.ts";
 import { type DataFiles, type Staging, stageChange } from "./stage.ts";
@@ -52,6 +53,7 @@ interface Groundwork {
   readonly previous: Candidate | undefined;
   readonly source: IndexedTable;
   readonly headStart: HeadStart | undefined;
+  readonly monitors: Monitors;
 }
 
 export async function buildCandidate(
@@ -64,11 +66,12 @@ export async function buildCandidate(
   const table: TableState = { ...prepared.shape, files: head.snapshot?.files ?? [] };
   const source = { store: attempt.writer.timeline.store, table, indexes: head.state.indexes };
   const headStart = previous ? undefined : await takeHeadStart(attempt, instant, prepared, source);
+  const monitors = new Monitors(attempt, instant, head, prepared);
   try {
-    return await mergeAndCheck(attempt, instant, head, { prepared, previous, source, headStart });
+    return await mergeAndCheck(attempt, instant, head, { prepared, previous, source, headStart, monitors });
   } finally {
     // Nothing may still be writing to the staging folder when the attempt removes it.
-    await headStart?.indexed;
+    await Promise.all([headStart?.indexed, monitors.idle()]);
   }
 }
 
@@ -76,7 +79,7 @@ async function mergeAndCheck(
   attempt: Attempt,
   instant: Instant,
   head: Head,
-  { prepared, previous, source, headStart }: Groundwork,
+  { prepared, previous, source, headStart, monitors }: Groundwork,
 ): Promise<Candidate> {
   const { session, writer, request } = attempt;
   const { operation, options } = request;
@@ -116,16 +119,8 @@ async function mergeAndCheck(
     newFiles,
     reusable: reusable ? previous.writtenFiles : early,
   };
-  const monitoring =
-    plan.monitors.length > 0
-      ? import("./monitoring.ts").then(({ runMonitors }) =>
-          runMonitors({ ...prepared, writer, instant, head }, change.written),
-        )
-      : undefined;
-  // Both write to the staging folder, so neither may outlast a failure of the other.
-  const writing = stageChange(staging);
-  await Promise.allSettled([writing, monitoring]);
-  const [staged, monitored] = await Promise.all([writing, monitoring]);
+  const monitoring = monitors.judge(change.written);
+  const staged = await stageChange(staging);
   const remembered =
     change.tombstones &&
     (await addTombstones(
@@ -151,6 +146,7 @@ async function mergeAndCheck(
   const feed = await stageChangeFeed(staging, staged, transition, keys);
   const stored = shape.schema === head.snapshot?.schema ? head.state.metrics : {};
   const { results, metrics } = await runTableChecks(judging, plan, transition, stored);
+  const monitored = await monitoring;
   const duplicates = options.onDuplicate === "skip" ? [] : await refuseDuplicates(prepared, change);
 
   const extras = attempt.extras.reduce((total, { text }) => total + text.rowCount, 0);
@@ -172,12 +168,12 @@ async function mergeAndCheck(
       dropped,
       quarantined: quarantined + extras,
     },
-    checks: inPlanOrder(plan, [...duplicates, ...admission.results, ...results, ...(monitored?.results ?? [])]),
+    checks: inPlanOrder(plan, [...duplicates, ...admission.results, ...results, ...monitored.results]),
     uploads: [
       ...staged.uploads,
       ...feed.uploads,
       ...(remembered?.uploads ?? []),
-      ...(monitored?.profiles?.uploads ?? []),
+      ...(monitored.profiles?.uploads ?? []),
     ],
     actions: [...shapeActions(head.snapshot, shape), ...staged.actions, ...feed.actions],
     async index() {
@@ -189,7 +185,7 @@ async function mergeAndCheck(
     state: {
       ...head.state,
       metrics,
-      ...(monitored?.profiles && { profiles: monitored.profiles.files }),
+      ...(monitored.profiles && { profiles: monitored.profiles.files }),
       tombstones: remembered?.files ?? tombstones.files.filter(({ expires }) => expires > tombstones.now),
     },
   };

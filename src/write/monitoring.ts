@@ -13,13 +13,14 @@ import type { Instant } from "../timeline/instant.ts";
 import type { Head } from "../timeline/timeline.ts";
 import { couldNotRun, countOf, resultOf } from "../validation/results.ts";
 import type { CountedRows } from "./change.ts";
-import type { Setting } from "./prepare.ts";
+import { rowsToStore } from "./incoming.ts";
+import type { Attempt, Prepared, Setting } from "./prepare.ts";
 import type { Writer } from "./writer.ts";
 
 const MOST_IN_MESSAGE = 5;
 const MOST_IN_REPORT = 20;
 
-export interface Monitored {
+interface Monitored {
   readonly results: readonly CheckResult[];
   /** Absent if the table's profiles stay as they are. */
   readonly profiles?: StagedProfiles;
@@ -31,19 +32,47 @@ interface Circumstances extends Setting {
   readonly head: Head;
 }
 
+/** Usually every accepted row is written. Betting on that, they are profiled while the merge is still finding out. */
+export class Monitors {
+  readonly #circumstances: Circumstances;
+  readonly #runs = new Map<number, Promise<Monitored>>();
+
+  constructor({ writer, request }: Attempt, instant: Instant, head: Head, prepared: Prepared) {
+    this.#circumstances = { ...prepared, writer, instant, head };
+    const accepted = prepared.admission?.accepted;
+    if (accepted && prepared.plan.monitors.length > 0 && request.operation !== "delete") {
+      void this.judge(rowsToStore(accepted, prepared.shape.schema));
+    }
+  }
+
+  /** The written rows are some of the accepted ones, so their number tells whether they are all of them. */
+  judge(written: CountedRows): Promise<Monitored> {
+    const run = this.#runs.get(written.count) ?? runMonitors(this.#circumstances, written);
+    this.#runs.set(written.count, run);
+    // Nobody waits for a lost bet, and it fails only if the write is cancelled.
+    run.catch(() => {});
+    return run;
+  }
+
+  async idle(): Promise<void> {
+    await Promise.allSettled(this.#runs.values());
+  }
+}
+
 /** A failure shows in the results, unless the write was cancelled. */
-export async function runMonitors(circumstances: Circumstances, written: CountedRows): Promise<Monitored> {
+async function runMonitors(circumstances: Circumstances, written: CountedRows): Promise<Monitored> {
   const { writer, instant, head, plan, judging } = circumstances;
   const { session, schema, sensitive } = judging;
   const failure = (name: string, error: unknown): CheckResult => {
     session.signal?.throwIfAborted();
     return couldNotRun(name, "batch", error);
   };
-  if (written.count === 0) return { results: plan.monitors.map((check) => resultFor(check, undefined)) };
+  if (written.count === 0 || plan.monitors.length === 0)
+    return { results: plan.monitors.map((check) => resultFor(check, undefined)) };
   try {
     for (const check of plan.monitors) assertKeepsSecrets(check, sensitive);
     const history = new History(writer.timeline.store, head.state.profiles ?? [], judging, session.signal);
-    const measuring = { ...coverageOf(plan.monitors, schema), session, sensitive };
+    const measuring = { ...coverageOf(plan.monitors, schema), session, schema, sensitive };
     const profile = await measure(measuring, written.relation, written.count);
     const results: CheckResult[] = [];
     for (const check of plan.monitors) {
