@@ -1,24 +1,8 @@
 /** The few requests that a stream makes. It joins no consumer group and commits no offset: the table holds them. */
 
-import type { ConnectionOptions } from "node:tls";
 import type * as Client from "@platformatic/kafka";
 import { LakegateError } from "../../errors.ts";
-
-export interface KafkaConnection {
-  /** Each as `host:port`. */
-  readonly brokers: readonly string[];
-  /** `true`, or Node's TLS options, such as `ca`, `cert` and `key`. */
-  readonly tls?: boolean | ConnectionOptions | undefined;
-  readonly sasl?: KafkaSasl | undefined;
-}
-
-export type KafkaSasl =
-  | {
-      readonly mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
-      readonly username: string;
-      readonly password: string;
-    }
-  | { readonly mechanism: "OAUTHBEARER"; readonly token: string | (() => string | Promise<string>) };
+import type { KafkaConnection } from "./connection.ts";
 
 export interface Topic {
   readonly id: string;

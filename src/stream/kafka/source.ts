@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { assertKnownOptions } from "../../../validators/rules/options.ts";
 import { LakegateError } from "../../errors.ts";
 import { assertOwnMarks, type Delivery, type SourceContext, type StreamSource } from "../source.ts";
-import { Cluster, type KafkaConnection } from "./cluster.ts";
+import { Cluster } from "./cluster.ts";
+import type { KafkaConnection } from "./connection.ts";
 import { isOutOfRange, lastingFailure, unreachable } from "./failures.ts";
 import { committedIn } from "./records.ts";
 
