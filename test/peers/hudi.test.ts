@@ -34,7 +34,7 @@ describeWith(cases, "it holds tables that Hudi wrote", "Hudi's own tables", () =
     const before = await listing(folder);
     await expectRows(await Dataset.open(folder), expected);
 
-    const repeatsKey = name === "v9_timebasedkeygen_nonhivestyle";
+    const repeatsKey = name.startsWith("v9_timebasedkeygen");
     const options = { onNotice: () => {}, upkeep: false };
     if (repeatsKey) await expect(Table.import(folder, tempFolder(), options)).rejects.toThrow("repeated for 1 value");
     const { table } = await Table.import(folder, tempFolder(), {

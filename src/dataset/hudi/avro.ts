@@ -3,7 +3,7 @@
  * one: it gets a schema with the same encoding, made only of names that are counted out here.
  */
 
-import avsc, { type Type } from "avsc";
+import avsc, { type Schema, type Type } from "avsc";
 import { MAX_DEPTH } from "../../engine/column.ts";
 import { type DataType, field, type PrimitiveKind } from "../../schema/types.ts";
 import { unsupported } from "./errors.ts";
@@ -167,7 +167,7 @@ function union(branches: readonly AvroType[]): AvroType {
   const wires = Array.from(byName, ([name, branch]) => wireRecord(name, [branch]));
   return {
     size: sizeOf(branches),
-    wire: avsc.Type.forSchema(wires, { wrapUnions: true }),
+    wire: avsc.Type.forSchema(wires as unknown as Schema, { wrapUnions: true }),
     convert(raw) {
       const [name, { f0 }] = Object.entries(raw as Json)[0] as [string, Json];
       return byName.get(name)?.convert(f0);

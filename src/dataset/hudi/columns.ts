@@ -1,16 +1,12 @@
 /** In the statements that read a table, its columns are `c0`, `c1` and so on, followed by Hudi's record key. */
 
-import type { TableShape } from "../../delta/snapshot.ts";
 import { type DataType, field, findField, type Schema } from "../../schema/types.ts";
-import { quoteText } from "../../sql/duckdb/text.ts";
-import { columnReader } from "../delta-scan-columns.ts";
+import { duckdbType, quoteText } from "../../sql/duckdb/text.ts";
 import { readParquet } from "../delta-scan-parquet.ts";
 import { COMPACT, unsupported } from "./errors.ts";
 import type { HudiTable } from "./table.ts";
 
 export const RECORD_KEY = "_hoodie_record_key";
-/** Columns are found in files by name, as in a Delta table with no column mapping. */
-const BY_NAME = { metadata: { configuration: {} } } as TableShape;
 
 export function storedColumns({ schema }: HudiTable): Schema {
   return [...schema, field(RECORD_KEY, "string")];
@@ -18,8 +14,11 @@ export function storedColumns({ schema }: HudiTable): Schema {
 
 /** A subquery with these stored columns, `file_index` and `file_row_number`. */
 export function parquetRows(table: HudiTable, paths: readonly string[], wanted: Set<number>, rows: number): string {
-  const entries = storedColumns(table).flatMap((column, index) =>
-    wanted.has(index) ? columnReader(column, `c${index}`, BY_NAME).entry : [],
+  // Nested values are cast whole, by name. Naming their children would read Parquet's older form of lists as nulls.
+  const entries = storedColumns(table).flatMap(({ name, type }, index) =>
+    wanted.has(index)
+      ? `${quoteText(name)}: {name: 'c${index}', type: ${quoteText(duckdbType(type))}, default_value: NULL}`
+      : [],
   );
   return readParquet(paths, entries, rows);
 }
