@@ -48,7 +48,7 @@ export async function importTable(
       `There is no Hudi table at ${from.location}. Give the folder that holds .hoodie.`,
     );
   }
-  await assertApart(from, to, signal);
+  await assertApart(from, to);
   const hudi = await readHudiTable(from, signal);
   const rows = hudiDataset(hudi, signal);
   const definition = importedDefinition(hudi, options, onNotice);
@@ -79,14 +79,14 @@ export async function importTable(
 }
 
 /** Each table's cleaner deletes files that it does not know, so neither may lie in the other. */
-async function assertApart(from: Store, to: Store, signal: AbortSignal | undefined): Promise<void> {
+async function assertApart(from: Store, to: Store): Promise<void> {
   const rootOf = async (store: Store): Promise<string> =>
     store instanceof LocalStore
       ? join(await resolveLinks(store.location), sep)
       : `${store.location.replace(/^s3a?:/i, "s3:")}/`;
   const [source, target] = await Promise.all([rootOf(from), rootOf(to)]);
-  if (source.startsWith(target) || target.startsWith(source) || (await holdsHudiTable(to, signal))) {
-    throw new LakegateError("invalid", `${to.location} overlaps a Hudi table. Import into a folder of its own.`);
+  if (source.startsWith(target) || target.startsWith(source)) {
+    throw new LakegateError("invalid", `${to.location} overlaps the Hudi table. Import into a folder of its own.`);
   }
 }
 

@@ -3,6 +3,7 @@
 import { collectValidators } from "../contract/checks.ts";
 import { keyColumns, sensitiveColumns } from "../contract/columns.ts";
 import type { Contract } from "../contract/contract.ts";
+import { holdsHudiTable } from "../dataset/hudi/detect.ts";
 import { shapeActions } from "../delta/metadata.ts";
 import type { Snapshot } from "../delta/snapshot.ts";
 import { withSession } from "../engine/duckdb/session.ts";
@@ -42,6 +43,10 @@ export async function openWriter(location: string | Store, options: TableOptions
 
   let unstored: Draft | undefined;
   if (!head.snapshot && mode !== "open") {
+    if (await holdsHudiTable(store, signal)) {
+      const message = `${store.location} is a Hudi table, which Lakegate only reads. Copy it with Table.import or \`lakegate import\`.`;
+      throw new LakegateError("invalid", message);
+    }
     const draft = draftOf(options, given.checks, store.location, await readDraft(store, signal));
     const schema = schemaOf(options);
     if (dryRun) unstored = draft;

@@ -128,6 +128,11 @@ describe("a stranger's table", () => {
     await expect(names()).rejects.toMatchObject(failure("invalid", "leads out"));
   });
 
+  it("is not read one partition at a time, as plain files", async () => {
+    const { folder } = await hudiTable(stored(1));
+    await expect(Dataset.open(join(folder, "a"))).rejects.toThrow("part of a Hudi table");
+  });
+
   it("has names that stay text, and arrays no longer than their bytes", () => {
     const name = "x; throw 1; //";
     const type = avroType({ type: "record", name, fields: [{ name, type: "int", default: name }] });

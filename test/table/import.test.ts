@@ -53,6 +53,7 @@ it("goes through the gate, can be run again, and writes neither into the source 
   expect((await Table.import(folder, target, counting(1))).report.outcome).toBe("committed");
   await expect(Table.import(folder, target)).rejects.toThrow("already exists");
   await expect(Table.import(folder, join(folder, "inside"))).rejects.toThrow("overlaps");
+  await expect(Table.openOrCreate(folder)).rejects.toThrow("only reads");
 });
 
 it("reads and imports from the command line", async () => {

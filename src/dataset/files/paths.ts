@@ -31,8 +31,9 @@ const FORMATS = new Map<string, FileFormat>([
 ]);
 const WORKBOOKS = new Set(["xlsx", "xlsm", "xls", "ods", "numbers"]);
 const TABLE_FOLDERS = new Map([
-  ["_delta_log", "Delta"],
-  [".hoodie", "Hudi"],
+  ["_delta_log", "a Delta table"],
+  [".hoodie", "a Hudi table"],
+  [".hoodie_partition_metadata", "part of a Hudi table"],
 ]);
 const byName = new Intl.Collator("en", { numeric: true });
 
@@ -66,11 +67,8 @@ async function walk(folder: Place, options: FileOptions, partition: InputFile["p
   for (const [entry, place] of entries.sort(([left], [right]) => byName.compare(left, right))) {
     const table = TABLE_FOLDERS.get(entry);
     if (table) {
-      const message = `${folder.path} is a ${table} table, whose files also hold deleted rows, so it cannot be read as a folder of files.`;
-      throw new LakegateError(
-        "invalid",
-        `${message} ${table === "Delta" ? "Open it as a table, on its own" : "Export its rows first"}.`,
-      );
+      const message = `${folder.path} is ${table}, whose files also hold deleted rows, so it cannot be read as a folder of files.`;
+      throw new LakegateError("invalid", `${message} Open it as a table, on its own.`);
     }
     const [, name, value = ""] = (place.entries && /^([^=]+)=(.*)$/s.exec(entry)) || [];
     if (name !== undefined) {
