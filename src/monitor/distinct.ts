@@ -12,11 +12,13 @@ export interface DistinctSketch {
 
 export const HASH_PROBE = "hash('lakegate', 0.1::DOUBLE)::VARCHAR";
 
-/** An aggregate over a column of 62-bit hashes, which gives a `0` or `1` for each rank of each register. */
+/** An aggregate over a column of hashes, which gives a `0` or `1` for each rank of each register. */
 export function ranksSql(hash: string): string {
-  const rest = `((${hash} >> 10) | ${2 ** (RANKS - 2)})`;
-  const slot = `(${hash} & ${REGISTERS - 1}) * ${RANKS} + bit_count(xor(${rest}, ${rest} - 1))`;
-  return `bitstring_agg((${slot})::INTEGER, 0, ${REGISTERS * RANKS - 1})::VARCHAR`;
+  // Unsigned throughout, since casts and checks for overflow cost as much as the rest.
+  const rest = `(${hash} | ${2 ** (RANKS - 2)}::UBIGINT)`;
+  const register = `((${hash} >> 49::UBIGINT) & ${(REGISTERS - 1) * RANKS}::UBIGINT)::SMALLINT`;
+  const slot = `${register} | bit_count(xor(${rest}, ${rest} - 1::UBIGINT))`;
+  return `bitstring_agg(${slot}, 0::SMALLINT, ${REGISTERS * RANKS - 1}::SMALLINT)::VARCHAR`;
 }
 
 export function sketchOf(ranks: string, hash: string): DistinctSketch {

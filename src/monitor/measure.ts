@@ -89,20 +89,22 @@ async function summarize(measuring: Measuring, rows: Relation, count: number): P
   for (let start = 0; start < columns.length; start += COLUMNS_PER_SCAN) {
     const subjects = columns.slice(start, start + COLUMNS_PER_SCAN).map((column) => subjectOf(measuring, column));
     const source = await session.select(rows, { columns: new Set(subjects.map(({ column }) => column.name)) });
-    const [figures, samples] = await Promise.all([
-      readFigures(session, source, subjects, count),
-      exact ? [] : readSamples(session, source, subjects, count),
-    ]);
+    const figures = await readFigures(session, source, subjects, count);
+    const isCounted = ({ distinct }: ColumnSummary): boolean =>
+      exact || (count > SAMPLE_SIZE && distinct !== undefined && estimateDistinct(distinct) <= FEW_VALUES);
+    const sampled = subjects.filter(
+      ({ kind }, index) => kind !== "time" && kind !== "other" && !isCounted(figures[index] as ColumnSummary),
+    );
+    const samples = await readSamples(session, source, sampled, count);
     const pause = pacer();
     for (const [index, subject] of subjects.entries()) {
       const summary = figures[index] as ColumnSummary;
       const total = (subject.kind === "number" ? summary.numbers : summary.lengths)?.count ?? 0;
-      const isFew = count > SAMPLE_SIZE && summary.distinct && estimateDistinct(summary.distinct) <= FEW_VALUES;
+      const sample = samples.get(subject);
       await pause();
       if (total === 0) summaries.push(summary);
-      else if (exact || isFew)
-        summaries.push({ ...summary, ...(await countValues(measuring, source, subject, total)) });
-      else summaries.push({ ...summary, ...distributionOf(samples[index] ?? [], total) });
+      else if (sample) summaries.push({ ...summary, ...distributionOf(sample, total) });
+      else summaries.push({ ...summary, ...(await countValues(measuring, source, subject, total)) });
     }
   }
   return summaries;
@@ -146,7 +148,7 @@ async function readFigures(
     inner.push(`${value} AS ${v}`);
     if (kind !== "other") {
       inner.push(`${kind === "text" ? `length(${value})` : measurable(subject)} AS ${x}`);
-      inner.push(`CASE WHEN ${value} IS NOT NULL THEN (hash(${value}) >> 2)::BIGINT END AS ${h}`);
+      inner.push(`CASE WHEN ${value} IS NOT NULL THEN hash(${value}) END AS ${h}`);
       figures.push(...["count", "min", "max", "avg", "var_pop"].map((aggregate) => `${aggregate}(${x})`));
       outer.push(`${ranksSql(h)} AS r${index}`);
       schema.push(field(`r${index}`, "string"));
@@ -177,15 +179,14 @@ async function readFigures(
   });
 }
 
-/** For each subject that has a distribution, the values of about `SAMPLE_SIZE` rows, or of all if there are no more. */
+/** For each subject, the values of about `SAMPLE_SIZE` rows, or of all if there are no more. */
 async function readSamples(
   session: Session,
   source: string,
-  subjects: readonly Subject[],
+  wanted: readonly Subject[],
   rows: number,
-): Promise<unknown[][]> {
-  const wanted = subjects.filter(({ kind }) => kind === "number" || kind === "text");
-  if (wanted.length === 0) return [];
+): Promise<Map<Subject, unknown[]>> {
+  if (wanted.length === 0) return new Map();
   const schema = wanted.map(({ kind }, index) => field(`v${index}`, kind === "text" ? "string" : "double"));
   const sample =
     rows > SAMPLE_SIZE ? ` USING SAMPLE ${((100 * SAMPLE_SIZE) / rows).toFixed(9)} PERCENT (bernoulli, 1)` : "";
@@ -200,7 +201,7 @@ async function readSamples(
       for (const value of valuesOf(column, (schema[index] as Field).type)) if (value !== null) values.push(value);
     }
   }
-  return subjects.map((subject) => samples.get(subject) ?? []);
+  return samples;
 }
 
 /** The distribution of `total` values, of which these numbers or strings are a uniform sample. */
