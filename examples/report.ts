@@ -9,6 +9,7 @@ import {
   expectOrDrop,
   expectOrFail,
   expectOrQuarantine,
+  monitor,
   singleResult,
   Table,
   ValidationFailedError,
@@ -17,6 +18,7 @@ import { writeReport } from "lakegate/report";
 
 const folder = process.argv[2] ?? (await mkdtemp(join(tmpdir(), "lakegate-example-")));
 const table = await Table.create(join(folder, "orders"), {
+  schema: "id bigint, customer string, email string, country string, quantity int, price double",
   key: "id",
   sensitive: "email",
   validators: [
@@ -26,6 +28,7 @@ const table = await Table.create(join(folder, "orders"), {
     expect("country is known", "country in ('DE', 'FR', 'GB', 'US', 'JP')"),
     singleResult("select count(*) from <TABLE_NAME> where price < 0#0", { name: "no negative price" }),
     drift({ columns: ["price", "country"] }),
+    monitor(),
   ],
 });
 

@@ -48,7 +48,8 @@ export function discloser({ schema, sensitive: names, checks, samples }: Terms):
     const isRowCount = actual === null || actual === failedRows;
     const mayBeSensitive = hidden.length > 0 && !isRowCount && !harmless.has(name);
     // A custom validator's message is its own, and so is the engine's about a check that could not run.
-    const mayQuoteRows = !samples && (check?.kind === "code" || !isFigure(actual) || result.status === "error");
+    const mayQuoteRows =
+      !samples && (!check || check.kind === "code" || !isFigure(actual) || result.status === "error");
     if (!mayBeSensitive && !mayQuoteRows) return { ...result, sample };
     const stated = check?.kind === "query" && statedBy(check.expect) === String(expected);
     const kept = (value: JsonValue): JsonValue =>

@@ -10,7 +10,7 @@ const FATES = {
   warn: "A row that does not is still written, with a warning.",
   drop: "A row that does not is dropped.",
   quarantine: "A row that does not is quarantined.",
-  fail: "A row that does not rejects the write.",
+  fail: "If one does not, the write is rejected.",
 } as const;
 
 const SCOPES = {

@@ -33,7 +33,7 @@ function chart<Datum>(
     const width = frame.clientWidth;
     if (width === 0 || width === drawnAt) return;
     drawnAt = width;
-    const plot = Plot.plot({ width, height: 240, marginLeft: 48, marginTop: 12, ...options(width) });
+    const plot = Plot.plot({ width, height: 280, marginLeft: 48, marginTop: 12, ...options(width) });
     // The page's policy allows no inline style, so the stylesheet has these rules.
     plot.querySelector("style")?.remove();
     plot.setAttribute("aria-hidden", "true");
@@ -155,13 +155,22 @@ export function distributionChart({ bins, sides: [current, baseline] }: ColumnPr
   });
   const share = { tickFormat: percent, label: null, tickSize: 0, ticks: 4, nice: true };
   const [under, over] = [{ fill: "var(--baseline)" }, { fill: "var(--current)" }];
-  const ranges = (): Plot.PlotOptions => ({
+  const inset = (width: number): number => width / data.length / 5;
+  const ranges = (width: number): Plot.PlotOptions => ({
     x: { label: null, tickSize: 0, ticks: 6 },
     y: share,
     marks: [
       Plot.gridY({ ...GRID, ticks: 4 }),
       Plot.rectY(data, { x1: "from", x2: "to", y2: "baseline", y1: 0, ...under, inset: 0.5 }),
-      Plot.rectY(data, { x1: "from", x2: "to", y2: "current", y1: 0, ...over, fillOpacity: 0.65, inset: 0.5 }),
+      Plot.rectY(data, {
+        x1: "from",
+        x2: "to",
+        y2: "current",
+        y1: 0,
+        ...over,
+        insetLeft: inset(width),
+        insetRight: inset(width),
+      }),
       Plot.tip(data, Plot.pointerX({ x1: "from", x2: "to", y: "current", title: "title" })),
     ],
   });

@@ -86,7 +86,11 @@ export async function checkPage(index: Index, check: CheckSummary): Promise<Page
       ["Warned", count(warned)],
       ["Rows that broke it", count(failedRows)],
     ]),
-    chart && card("Measured value", chart),
+    chart &&
+      card(
+        history.every(([, , actual, rows]) => (actual ?? rows) === rows) ? "Failed rows over time" : "Value over time",
+        chart,
+      ),
     card(
       "History",
       results,

@@ -52,7 +52,7 @@ async function verdict(index: Index): Promise<HTMLElement> {
     return el(
       "li",
       pill(status),
-      el("span", link("checks", at(index.checks, check).name), " ", el("span.muted", message)),
+      el("span", link("checks", at(index.checks, check).name), message && el("span.muted", ` — ${message}`)),
     );
   });
   return el(
@@ -60,7 +60,11 @@ async function verdict(index: Index): Promise<HTMLElement> {
     el(
       "div",
       el("h1", { tabindex: "-1" }, headline),
-      note(worst && `${titleOf(worst)}, ${moment(worst.time)} UTC. `, meaning),
+      note(
+        worst &&
+          `${worst.outcome === "rejected" ? capital(worst.operation) : titleOf(worst)}, ${moment(worst.time)} UTC. `,
+        meaning,
+      ),
       reasons.length > 0 && el("ul.reasons", reasons),
       unpassed.length > reasons.length && note(`And ${count(unpassed.length - reasons.length)} more.`),
     ),
@@ -110,11 +114,12 @@ function totals({ attempts, checks, subject }: Index): HTMLElement {
   }
   const fates = Object.entries(fatesOf(attempts));
   const all = fates.reduce((sum, [, rows]) => sum + rows, 0) || 1;
-  const others = ["rejected", "unchecked"].flatMap((outcome) =>
-    ended(outcome) ? `${count(ended(outcome))} ${outcome}` : [],
-  );
+  const others = [
+    ended("unchecked") > 0 && `${count(ended("unchecked"))} unchecked`,
+    ended("rejected") > 0 && `${countOf(ended("rejected"), "write")} rejected`,
+  ].filter(Boolean);
   return tiles([
-    ["Commits", count(ended("committed") + ended("unchecked")), others.join(", ") || "none rejected"],
+    ["Commits", count(ended("committed") + ended("unchecked")), others.join(", ") || "no write rejected"],
     ...fates.map(([fate, rows]) => [capital(`rows ${fate}`), count(rows), percent(rows / all)] as const),
   ]);
 }

@@ -60,7 +60,10 @@ export function attemptTable(index: Index, attempts: readonly Attempt[]): HTMLEl
     "Attempts",
     [
       { label: "Attempt", cell: (attempt) => [attemptLink(attempt), el("div.muted", moment(attempt.time))] },
-      { label: "Outcome", cell: ({ outcome }) => pill(outcome) },
+      {
+        label: "Outcome",
+        cell: ({ outcome, warned }) => [pill(outcome), " ", outcome === "committed" && warned > 0 && pill("warned")],
+      },
       ...(index.subject === "table"
         ? [{ label: "Operation", style: "wide", cell: ({ operation }: Attempt) => operation }, rowsIn]
         : []),
