@@ -16,8 +16,7 @@ export interface ColumnReader {
 /** `alias` keeps a column from hiding one of DuckDB's own, such as `file_row_number`. */
 export function columnReader(column: Field, alias: string, shape: TableShape): ColumnReader {
   const key = keyOf(column, shape);
-  if (mappingMode(shape) !== "id") return { entry: entry(key, alias, column.type, shape), value: alias };
-  const read = typeReadById(column.type, shape);
+  const read = typeAsRead(column.type, shape);
   const pairs = (from: Schema, to: Schema): FieldPair[] =>
     to.flatMap((target, index) => (from[index] ? [[from[index], target] as const] : []));
   return { entry: entry(key, alias, read, shape), value: renamed(alias, read, column.type, pairs) };
@@ -59,28 +58,21 @@ function entry(key: string, name: string, type: DataType, shape: TableShape): st
 }
 
 function childEntries(type: DataType, shape: TableShape): string[] {
-  if (type.kind === "struct")
-    return type.fields.map((field) => entry(keyOf(field, shape), field.name, field.type, shape));
-  if (mappingMode(shape) === "id" || !hasStruct(type)) return [];
-  if (type.kind === "array") return [entry("'list'", "element", type.element, shape)];
-  return type.kind === "map"
-    ? [entry("'key'", "key", type.key, shape), entry("'value'", "value", type.value, shape)]
-    : [];
+  const fields = type.kind === "struct" ? type.fields : [];
+  return fields.map((field) => entry(keyOf(field, shape), field.name, field.type, shape));
 }
 
-/** List elements and map entries need have no ids, so inside them DuckDB can go only by physical names. */
-function typeReadById(type: DataType, shape: TableShape): DataType {
+/**
+ * Lists and maps are cast whole, by physical names. Their parts need have no ids, and naming them would read Parquet's
+ * older form of lists as nulls.
+ */
+function typeAsRead(type: DataType, shape: TableShape): DataType {
   if (type.kind === "struct") {
-    return { ...type, fields: type.fields.map((field) => ({ ...field, type: typeReadById(field.type, shape) })) };
+    return { ...type, fields: type.fields.map((field) => ({ ...field, type: typeAsRead(field.type, shape) })) };
   }
   const byName = (fields: Schema): Schema =>
     fields.map((field) => ({ ...field, name: physicalName(field, shape), type: mapStructs(field.type, byName) }));
   return mapStructs(type, byName);
-}
-
-function hasStruct(type: DataType): boolean {
-  if (type.kind === "array") return hasStruct(type.element);
-  return type.kind === "map" ? hasStruct(type.key) || hasStruct(type.value) : type.kind === "struct";
 }
 
 /** Changes the fields of the outermost structs in a type. */
