@@ -6,6 +6,7 @@ import { list } from "./list.ts";
 import {
   attemptLink,
   card,
+  checkLink,
   heading,
   link,
   note,
@@ -37,7 +38,7 @@ export function checkTable(checks: readonly CheckSummary[]): HTMLElement {
   return table<CheckSummary>(
     "Checks",
     [
-      { label: "Check", cell: ({ name }) => link("checks", name) },
+      { label: "Check", cell: (check) => [checkLink(check), " ", tags([check.group])] },
       { label: "Action", style: "wide", cell: ({ action }) => tags([action]) },
       { label: "Latest", cell: latest },
       { label: "Recent", style: "wide", cell: strip },

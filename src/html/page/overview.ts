@@ -4,7 +4,7 @@ import type { Attempt, CheckSummary, Index } from "../model.ts";
 import { volumeChart } from "./charts.ts";
 import { at, load } from "./data.ts";
 import { type Child, el } from "./dom.ts";
-import { card, link, note, type Page, pill, strip, type Tone, table, tiles } from "./parts.ts";
+import { card, checkLink, link, note, type Page, pill, strip, type Tone, table, tiles } from "./parts.ts";
 import { attemptTable } from "./timeline.ts";
 import { capital, count, countOf, fatesOf, moment, percent, titleOf } from "./words.ts";
 
@@ -128,7 +128,7 @@ function worstChecks(checks: readonly CheckSummary[]): Child {
   return table<CheckSummary>(
     "Checks that fail most",
     [
-      { label: "Check", cell: (check) => [link("checks", check.name), strip(check)] },
+      { label: "Check", cell: (check) => [checkLink(check), strip(check)] },
       {
         label: "Not passed",
         style: "number",

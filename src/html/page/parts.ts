@@ -44,6 +44,11 @@ export function attemptLink(attempt: Attempt): HTMLElement {
   return link("timeline", attempt.id, titleOf(attempt));
 }
 
+/** An expectation's name is its type, and its sentence reads better. */
+export function checkLink({ name, group, sentence: words }: CheckSummary): HTMLElement {
+  return link("checks", name, group && words ? words.join("") : name);
+}
+
 export function heading(title: string, ...beside: Child[]): HTMLElement {
   return el("div.heading", el("h1", { tabindex: "-1" }, title), beside);
 }
