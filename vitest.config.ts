@@ -1,9 +1,12 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, env: { AWS_EC2_METADATA_DISABLED: "true" } };
 
 export default defineConfig({
   test: {
+    // Tests spend much of their time waiting on the engine, a disk or another process.
+    maxWorkers: Math.min(8, availableParallelism()),
     projects: [
       // Needs only Node.
       { test: { ...shared, name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/peers/**"] } },
