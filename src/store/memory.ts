@@ -5,7 +5,7 @@ import { LakegateError } from "../errors.ts";
 import { mapConcurrently } from "./concurrency.ts";
 import { DISK_CONCURRENCY, onDisk } from "./disk.ts";
 import { byPath, checkPath, checkSiblingName, folderPrefix } from "./paths.ts";
-import { scratchFolder } from "./scratch.ts";
+import { scratchFolder } from "./process-folder.ts";
 import type {
   ByteRange,
   CallOptions,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LakegateError } from "../errors.ts";
 import type { Report } from "../plugin/index.ts";
 import { onDisk } from "../store/disk.ts";
-import { scratchFolder } from "../store/scratch.ts";
+import { scratchFolder } from "../store/process-folder.ts";
 import type { Upload } from "../store/store.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { fileId, newInstant } from "./ids.ts";

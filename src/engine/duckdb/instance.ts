@@ -1,11 +1,12 @@
 /** The process's one embedded DuckDB, started on first use. */
 
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir, totalmem } from "node:os";
+import { existsSync } from "node:fs";
+import { totalmem } from "node:os";
 import { join } from "node:path";
 import type * as Api from "@duckdb/node-api";
 import type * as Bindings from "@duckdb/node-bindings";
 import { LakegateError } from "../../errors.ts";
+import { scratchFolder } from "../../store/process-folder.ts";
 import { translateError } from "./errors.ts";
 import { registerHostFunction } from "./host-function.ts";
 
@@ -23,7 +24,6 @@ const MAX_IDLE_CONNECTIONS = 8;
 const idle: Api.DuckDBConnection[] = [];
 let options: EngineOptions = {};
 let instance: Promise<Api.DuckDBInstance> | undefined;
-let scratch: string | undefined;
 let loadedApi: Omit<typeof Api, "default">;
 let loadedBindings: Omit<typeof Bindings, "default">;
 
@@ -54,14 +54,9 @@ export function configureEngine(settings: EngineOptions): void {
   options = settings;
 }
 
-/** A folder that only this user can read, removed when the process exits. */
-export function scratchFolder(): string {
-  if (scratch === undefined) {
-    const folder = mkdtempSync(join(options.tempDirectory ?? tmpdir(), "lakegate-"));
-    process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-    scratch = folder;
-  }
-  return scratch;
+/** Where the engine keeps its temporary files. */
+export function engineFolder(): string {
+  return scratchFolder(options.tempDirectory);
 }
 
 /** DuckDB's package. It is there once a connection has been borrowed: importing Lakegate does not load it. */
@@ -95,7 +90,7 @@ async function start(): Promise<Api.DuckDBInstance> {
   const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   const started = await api().DuckDBInstance.create(":memory:", {
     memory_limit: options.memoryLimit ?? `${Math.floor(available / 2 ** 21)}MiB`,
-    temp_directory: join(scratchFolder(), "spill"),
+    temp_directory: join(engineFolder(), "spill"),
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     // With threads of its own for writing, a COPY to Parquet that fails or is interrupted can wait for ever.

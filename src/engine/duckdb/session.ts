@@ -5,7 +5,7 @@ import { LakegateError } from "../../errors.ts";
 import { emitDuckDb } from "../../sql/index.ts";
 import { fixedSource, type Need, type Relation, type SourceRelation } from "../relation.ts";
 import { translateError } from "./errors.ts";
-import { borrowConnection, returnConnection, scratchFolder } from "./instance.ts";
+import { borrowConnection, engineFolder, returnConnection } from "./instance.ts";
 
 export interface HeldRelation extends SourceRelation {
   readonly rowCount: number;
@@ -112,7 +112,7 @@ export class Session {
   /** A new, empty, private folder that this session removes. */
   async folder(): Promise<string> {
     this.assertLive();
-    const path = join(scratchFolder(), String(namesIssued++));
+    const path = join(engineFolder(), String(namesIssued++));
     const made = mkdir(path);
     const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
     this.onClose(() => made.then(remove, remove));

@@ -14,8 +14,8 @@ import { join, resolve } from "node:path";
 import { LakegateError } from "../../errors.ts";
 import { mapConcurrently } from "../concurrency.ts";
 import { DISK_CONCURRENCY, hasCode, unlessMissing, withFile } from "../disk.ts";
+import { processFolder } from "../process-folder.ts";
 import type { CacheOptions } from "./options.ts";
-import { processFolder } from "./process-folder.ts";
 import { SparseFile } from "./sparse-file.ts";
 
 const DEFAULT_MAX_BYTES = 2 * 2 ** 30;
