@@ -11,6 +11,7 @@ import { LocalStore } from "../store/local.ts";
 import { isS3, openStore, type StoreOptions } from "../store/open.ts";
 import type { Store, StoredFile } from "../store/store.ts";
 import { fileDeliveries } from "./file.ts";
+import { fingerprintOf, hasSameContent, isUntouched } from "./fingerprint.ts";
 import { assertOwnMarks, type Delivery, type SourceContext, type StreamSource } from "./source.ts";
 
 export interface FolderOptions extends FileOptions, StoreOptions {
@@ -24,7 +25,7 @@ export interface FolderOptions extends FileOptions, StoreOptions {
 const MOST_FILES = 100_000;
 /** Files that have left the folder are remembered until there are this many. */
 const MOST_DEPARTED = 10_000;
-/** A file's mark holds its size once it is read, and the same name with this ending the last line read before then. */
+/** A file's mark holds its fingerprint once it is read, and the same name with this ending the last line read before then. */
 const LINES = ":lines";
 
 export function folderSource(location: string, options: FolderOptions = {}): StreamSource {
@@ -52,25 +53,30 @@ async function* readFolder(root: string, options: FolderOptions, context: Source
   for (;;) {
     const present = await listData(store, options, signal);
     if (once) wanted ??= new Set(present.map(({ mark }) => mark));
-    const unread = present.filter((found) => isUnread(found, marks) && (!wanted || wanted.has(found.mark)));
+    const unread = present.filter(
+      (found) => !isUntouched(found, marks.get(found.mark)) && (!wanted || wanted.has(found.mark)),
+    );
     if (once && unread.length === 0) return;
     const ready = settling.readyAmong(unread);
     if (ready.length === 0) await sleep(unread.length > 0 ? Math.min(pollMs, settleMs) : pollMs, undefined, { signal });
     else yield* forgetDeparted(marks, present);
 
-    for (const { file, mark, size } of ready) {
+    for (const found of ready) {
+      const { file, mark, size } = found;
+      const [earlier, fingerprint] = [marks.get(mark), await fingerprintOf(store, found, signal)];
+      if (earlier !== undefined && !hasSameContent(earlier, fingerprint)) throw changed(file);
       const progress = {
         linesRead: marks.get(mark + LINES) ?? 0,
         through: (line: number) => ({ [mark + LINES]: line }),
-        done: { [mark]: size, [mark + LINES]: null },
+        done: { [mark]: fingerprint, [mark + LINES]: null },
       };
-      yield* fileDeliveries({ file, size, progress, options, batchRows, signal });
-      marks.set(mark, size).delete(mark + LINES);
+      if (earlier === undefined) yield* fileDeliveries({ file, size, progress, options, batchRows, signal });
+      marks.set(mark, fingerprint).delete(mark + LINES);
     }
   }
 }
 
-interface Found extends Pick<StoredFile, "size" | "modified"> {
+interface Found extends StoredFile {
   readonly file: InputFile;
   readonly mark: string;
 }
@@ -86,16 +92,20 @@ async function listData(store: Store, options: FileOptions, signal: AbortSignal)
   }
   return files.map((file) => {
     const { path, size, modified } = listed.get(file.path.slice(store.location.length + 1)) as StoredFile;
-    return { file, size, modified, mark: `file:${createHash("sha256").update(path).digest("base64url").slice(0, 22)}` };
+    return {
+      file,
+      path,
+      size,
+      modified,
+      mark: `file:${createHash("sha256").update(path).digest("base64url").slice(0, 22)}`,
+    };
   });
 }
 
-function isUnread({ file, mark, size }: Found, marks: ReadonlyMap<string, number>): boolean {
-  const sizeRead = marks.get(mark);
-  if (sizeRead === undefined || sizeRead === size) return sizeRead === undefined;
-  throw new LakegateError(
+function changed({ path }: InputFile): LakegateError {
+  return new LakegateError(
     "invalid",
-    `${file.path} had ${sizeRead} bytes when it was read, and now has ${size}. Move it out, and put its new rows in a file with a new name. Write each file under a name that starts with "." and rename it when it is whole.`,
+    `${path} has changed since it was read. Move it out, and put its new rows in a file with a new name. Write each file under a name that starts with "." and rename it when it is whole.`,
   );
 }
 

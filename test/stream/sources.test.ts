@@ -59,8 +59,21 @@ describe("a folder", () => {
     drop(folder, "a.jsonl", lines(1));
     await drain(table, folder);
     appendFileSync(join(folder, "a.jsonl"), lines(2));
-    await expect(drain(table, folder)).rejects.toThrow(/had 9 bytes when it was read, and now has 18/);
+    await expect(drain(table, folder)).rejects.toThrow(/a.jsonl has changed since it was read/);
     await expect(drain(table, join(folder, "typo"))).rejects.toMatchObject({ kind: "not-found" });
+  });
+
+  test("passes over a file that comes again, and refuses other rows of the same size under its name", async () => {
+    const [table, folder] = [await newTable({ schema }), tempFolder()];
+    const deliver = (id, time) => {
+      drop(folder, "a.jsonl", lines(id));
+      utimesSync(join(folder, "a.jsonl"), time, time);
+      return drain(table, folder);
+    };
+    await deliver(1, 1000);
+    expect((await deliver(1, 2000)).batches).toBe(0);
+    await expect(deliver(2, 3000)).rejects.toThrow(/a.jsonl has changed since it was read/);
+    expect(await idsOf(table)).toEqual([1]);
   });
 
   test("stops at a file that cannot be read, or names it in the error table", async () => {
