@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { saved } from "../settings/support.ts";
@@ -7,6 +7,18 @@ import { NO_NULL_NAMES, workspace } from "./support.ts";
 const PEOPLE = "id,name,email\n1,Ada,ada@example.com\n2,,bo@example.com\n";
 
 describe("commands", () => {
+  it("store the names of side tables in the contract", async () => {
+    const { folder, run } = workspace({ "a.csv": PEOPLE });
+    await run("write", "t", "a.csv");
+    expect((await run("contract", "set", "t", "--stats-table", "./far")).status).toBe(2);
+    await run("contract", "set", "t", "--stats-table", "attempts", "--error-table", "held");
+    await run("write", "t", "a.csv");
+    expect(readdirSync(folder).sort()).toEqual(["a.csv", "attempts", "t"]);
+    await run("contract", "set", "t", "--no-stats-table");
+    const { stdout } = await run("contract", "show", "t", "--json");
+    expect(JSON.parse(stdout)).toMatchObject({ errorTable: "held", statsTable: false });
+  });
+
   it("merge, delete, go back in time and save", async () => {
     const { folder, run, json } = workspace({ "a.csv": PEOPLE, "b.jsonl": '{"id":2,"name":"Bo","city":"Oslo"}\n' });
     await run("write", "t", "a.csv", "--key", "id", "--table-type", "copy-on-write");

@@ -65,6 +65,10 @@ export function contractCommand(program: Command): void {
     .option("--ordering <columns>", "with --key: of two rows with one key, the higher value here wins", names)
     .addOption(new Option("--table-type <type>", "how rows are replaced").choices(["merge-on-read", "copy-on-write"]))
     .option("--retention <time>", "how long old versions are kept, such as '30 days'")
+    .option("--error-table <name>", "the folder beside the table that gets held rows")
+    .option("--no-error-table", "keep no dropped rows")
+    .option("--stats-table <name>", "the folder beside the table that gets a row per attempt")
+    .option("--no-stats-table", "record no attempts")
     .option("--guard", "make other engines refuse to write to the table")
     .option("--no-guard", "let other engines write to the table, unchecked")
     .addHelpText(
@@ -101,6 +105,8 @@ async function set(location: string, flags: SetFlags): Promise<void> {
     ordering: flags.ordering ?? options.ordering,
     tableType: flags.tableType,
     retention: flags.retention,
+    errorTable: flags.errorTable,
+    statsTable: flags.statsTable,
     guarded,
   };
   const sets = Object.values(settings).some((value) => value !== undefined);
