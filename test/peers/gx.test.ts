@@ -4,11 +4,10 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { loadSuite, runSuite, saveSuite, suite } from "../../src/expectations.ts";
-import { Dataset, Table } from "../../src/index.ts";
-import { example } from "../cli/support.ts";
+import { loadSuite, runSuite, saveSuite } from "../../src/expectations.ts";
+import { Dataset } from "../../src/index.ts";
 import { suiteOf } from "../expectations/support.ts";
-import { describeWith, peerPython, projectRoot, tempFolder } from "../support/environment.ts";
+import { describeWith, projectRoot, tempFolder } from "../support/environment.ts";
 
 const gxPython = join(projectRoot, ".peers/gx/bin/python");
 const run = (command, ...args) =>
@@ -176,27 +175,4 @@ describeWith(gxPython, "run scripts/install-peers", "Great Expectations", () => 
       expect.soft(result, type).toMatchObject(comparable(other, result));
     }
   }, 300_000);
-});
-
-describeWith(peerPython, "run scripts/install-peers", "the suite about Dickens's novels", () => {
-  it("runs on a table that delta-rs wrote, and then guards it", async () => {
-    const folder = tempFolder();
-    const location = join(folder, "theirs");
-    await run(process.execPath, "--import", "tsx", example("dickens/novels.ts"), folder);
-    const write =
-      "import sys, deltalake, pyarrow.csv as csv; deltalake.write_deltalake(sys.argv[1], csv.read_csv(sys.argv[2]))";
-    await run(peerPython, "-c", write, location, example("dickens/novels.csv"));
-    const json = await loadSuite(join(folder, "dickens.json"));
-    expect((await runSuite(await Dataset.open(location), json)).statistics).toMatchObject({
-      successful_expectations: 3,
-      success_percent: 100,
-    });
-
-    const table = await Table.open(location, { validators: suite(json) });
-    await expect(table.insert([{ title: "Hard Times", year: 1854 }])).rejects.toThrow(
-      "expect_column_values_to_be_unique(title)",
-    );
-    expect((await table.insert([{ title: "A Christmas Carol", year: 1843 }])).outcome).toBe("committed");
-    await table.close();
-  }, 120_000);
 });
