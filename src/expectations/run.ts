@@ -36,6 +36,8 @@ export interface RunOptions {
   readonly views?: Readonly<Record<string, Dataset>> | undefined;
   /** The values of these columns stay out of the result. */
   readonly sensitive?: readonly string[] | undefined;
+  /** Likewise for columns of the `views`, by the view's name. */
+  readonly sensitiveInViews?: Readonly<Record<string, readonly string[]>> | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -48,9 +50,12 @@ interface Prepared extends Compiled {
 /** Unless a query keeps the table's names, any of its columns may be made from a sensitive one. */
 type Read = (sql: string, keepsNames: boolean) => Promise<JsonRow[]>;
 
+/** The sensitive columns of the data and of each view, by its name in queries. */
+type Secrets = ReadonlyMap<string, Schema>;
+
 /** An expectation that cannot run fails with `exception_info`, and the others run all the same. */
 export async function runSuite(dataset: Dataset, json: object, options: RunOptions = {}): Promise<SuiteResult> {
-  assertKnownOptions(options, ["resultFormat", "parameters", "views", "sensitive", "signal"]);
+  assertKnownOptions(options, ["resultFormat", "parameters", "views", "sensitive", "sensitiveInViews", "signal"]);
   const { resultFormat, views = {}, signal } = options;
   const { name, expectations, suite_parameters } = normalizeSuite(json);
   const parameters = { ...suite_parameters, ...options.parameters };
@@ -62,9 +67,15 @@ export async function runSuite(dataset: Dataset, json: object, options: RunOptio
     const relations: Record<string, Relation> = { [TABLE_NAME]: table };
     for (const [view, data] of Object.entries(views)) relations[view] = await relationOf(data, session);
     const sensitive = sensitiveColumns(options.sensitive ?? [], table.schema);
+    const secrets = new Map([[TABLE_NAME, sensitive]]);
+    for (const [view, columns] of Object.entries(options.sensitiveInViews ?? {})) {
+      if (!Object.hasOwn(views, view))
+        throw invalid(`sensitiveInViews names "${view}", which is not one of the views.`);
+      secrets.set(view, sensitiveColumns(columns, (relations[view] as Relation).schema));
+    }
     const rows: Read = async (sql, keepsNames) => {
       const relation = query(sql, relations);
-      const masked = !keepsNames && readsAny(relation.query, sensitive) ? relation.schema : sensitive;
+      const masked = !keepsNames && readsAny(relation.query, secrets) ? relation.schema : sensitive;
       return (await readJsonRows(session, relation)).map((row) => plainRow(row, relation.schema, masked));
     };
 
@@ -87,7 +98,7 @@ export async function runSuite(dataset: Dataset, json: object, options: RunOptio
       const verdict = prepared && verdicts.get(prepared.check.name);
       try {
         if (!verdict || verdict.status === "error") throw invalid(verdict?.message ?? problem);
-        shaped.push(resultOf(config, verdict.status === "passed", await detailsOf(prepared, verdict, rows, sensitive)));
+        shaped.push(resultOf(config, verdict.status === "passed", await detailsOf(prepared, verdict, rows, secrets)));
       } catch (error) {
         if (!isChecksFault(error)) throw error;
         shaped.push(resultOf(config, false, {}, error.message));
@@ -156,7 +167,7 @@ async function detailsOf(
   { verdict, rowTest, check, query: typed, format }: Prepared,
   { actual }: CheckResult,
   read: Read,
-  sensitive: Schema,
+  secrets: Secrets,
 ): Promise<Kwargs> {
   if (!reaches(format, "BASIC")) return {};
   const type = findField(typed.schema, "actual")?.type as DataType;
@@ -166,15 +177,15 @@ async function detailsOf(
   const rows = (sql: string): Promise<JsonRow[]> => read(sql, rowTest !== undefined);
   const reader = { rows, partial: format.partial_unexpected_count, complete: reaches(format, "COMPLETE") };
   if (rowTest && verdict.offenders) {
-    const shown = readsAny(typed, sensitive) ? { ...format, exclude_unexpected_values: true } : format;
+    const shown = readsAny(typed, secrets) ? { ...format, exclude_unexpected_values: true } : format;
     return rowResult(rowTest, verdict.offenders, observed, shown, reader);
   }
-  if (readsAny(typed, sensitive)) return { observed_value: MASK };
+  if (readsAny(typed, secrets)) return { observed_value: MASK };
   return verdict.result ? verdict.result(observed, reader) : { observed_value: observed };
 }
 
-function readsAny({ reads }: TypedQuery, columns: Schema): boolean {
-  return columns.some(({ name }) => reads.get(TABLE_NAME)?.columns.has(name));
+function readsAny({ reads }: TypedQuery, secrets: Secrets): boolean {
+  return [...secrets].some(([table, columns]) => columns.some(({ name }) => reads.get(table)?.columns.has(name)));
 }
 
 function resultOf(config: ExpectationJson, success: boolean, result: Kwargs, problem?: string): ExpectationResult {

@@ -5,7 +5,7 @@ import { assertKnownOptions, invalid } from "../../validators/rules/options.ts";
 import { parseInstant } from "../dataset/open-instant.ts";
 import { withSession } from "../engine/duckdb/session.ts";
 import { formatOf, type ResultFormat, type SuiteResult } from "../expectations/result.ts";
-import { runSuite } from "../expectations/run.ts";
+import { type RunOptions, runSuite } from "../expectations/run.ts";
 import type { Dataset } from "../plugin/index.ts";
 import { quoteText } from "../sql/duckdb/text.ts";
 import { type ActionConfig, actionFor, type KeyedResults } from "./actions.ts";
@@ -98,7 +98,7 @@ async function validate(
   const result = await runSuite(dataset, suite, {
     parameters: { ...(await storedParameters(run, suite)), ...suite.suite_parameters, ...validation.parameters },
     resultFormat: options.resultFormat ?? validation.resultFormat,
-    views: await otherTables(context, validation, suite),
+    ...(await otherTables(context, validation, suite)),
     sensitive,
     signal: context.signal,
   });
@@ -141,14 +141,17 @@ async function otherTables(
   context: Context,
   { datasource }: ValidationConfig,
   suite: SuiteJson,
-): Promise<Record<string, Dataset>> {
-  const views = new Map<string, Dataset>();
+): Promise<Pick<RunOptions, "views" | "sensitiveInViews">> {
+  const batches: [string, OpenBatch][] = [];
   for (const name of new Set(suite.expectations.map(({ kwargs }) => kwargs.other_table_name))) {
     if (typeof name !== "string" || datasource === undefined) continue;
     const source = context.datasource(datasource);
-    views.set(name, (await source.open(name, await source.asset(name), {})).dataset);
+    batches.push([name, await source.open(name, await source.asset(name), {})]);
   }
-  return Object.fromEntries(views);
+  return {
+    views: Object.fromEntries(batches.map(([name, { dataset }]) => [name, dataset])),
+    sensitiveInViews: Object.fromEntries(batches.map(([name, { sensitive }]) => [name, sensitive])),
+  };
 }
 
 async function act(run: Run, actions: readonly ActionConfig[], results: KeyedResults): Promise<Kwargs> {

@@ -139,6 +139,29 @@ describe("a checkpoint in GX 0.18's form", () => {
     expect(result.results[0].result.observed_value).toEqual({ self: 20, other: 9 });
   });
 
+  it("keeps another asset's sensitive values out of a query's result", async () => {
+    const query = (sql) => ({ type: "unexpected_rows_expectation", kwargs: { unexpected_rows_query: sql } });
+    const expectations = [
+      { type: "expect_table_row_count_to_equal_other_table", kwargs: { other_table_name: "People" } },
+      ...["select upper(email) as e from PEOPLE", "select * from people", "select city from People"].map(query),
+    ];
+    const assets = { own: { path: "own.csv" }, People: { path: "people.csv", sensitive: ["email"] } };
+    const project = await projectOf({
+      "lakegate.yml": { datasources: { files: { location: ".", assets } } },
+      "own.csv": "n\n1\n",
+      "people.csv": "email,city\nada@example.com,Oslo\n",
+      "expectations/other.json": { expectations },
+    });
+    const [{ results }] = resultsOf(await project.runCheckpoint(on("own", "other")));
+    expect(results.map(({ result }) => result.details?.unexpected_rows)).toEqual([
+      undefined,
+      [{ e: "***" }],
+      [{ email: "***", city: "***" }],
+      [{ city: "Oslo" }],
+    ]);
+    expect(JSON.stringify(results)).not.toMatch(/ada@/i);
+  });
+
   it("keeps a result inside the store, whatever the run is called", async () => {
     const project = await projectOf(FILES);
     for (const runName of ["..", "../../x"]) await project.runCheckpoint(on("clean", "small"), { runName });
