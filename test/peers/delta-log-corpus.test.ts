@@ -29,12 +29,7 @@ const UNREADABLE = {
 };
 const UNWRITABLE = {
   cdc_ict_table: "inCommitTimestamp",
-  "cdf-column-mapping-name-mode-3-7": "changeDataFeed",
-  "cdf-table-partitioned": "changeDataFeed",
-  "cdf-table-with-dv": "changeDataFeed",
-  "checkpoint-cdf-table": "changeDataFeed",
   "collations-table": "collations",
-  "commit-info-containing-arbitrary-operationParams-types": "changeDataFeed",
   "crc-full": "clustering",
   "table-with-icebegCompatV2Enabled": "icebergCompatV2",
   table_with_liquid_clustering: "liquid",

@@ -14,7 +14,10 @@ export interface Reading {
   value(state: State, group: string): JsonValue;
 }
 
-/** An exact sum of doubles can be merged, but takes a pass of its own. One that is used once need not be exact. */
+/**
+ * An exact sum of doubles can be merged, but takes a pass of its own. A sum or mean that is used once can do without.
+ * A spread is always exact, since the engine's is often a digit off.
+ */
 export type Sums = "exact" | "quick";
 
 const TRUE = literal(true, BOOLEAN);
@@ -56,7 +59,7 @@ export function readingOf(
     if (exact.type.kind !== "double")
       return reading("total", (part) => fromTotal(aggregate, exact.type, part as Total), exact);
   }
-  if (!distinct && name in FROM_MOMENTS && sums === "exact")
+  if (!distinct && name in FROM_MOMENTS && (sums === "exact" || FROM_MOMENTS[name]))
     return reading("moments", (part) => fromMoments(name, part as Moments));
   if (groups.length > 0 || !(isStorable(type) || (type.kind === "array" && isNumeric(type.element)))) return undefined;
 
