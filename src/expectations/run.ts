@@ -7,6 +7,7 @@ import { withParameters } from "../../validators/expectations/parameters.ts";
 import { exactJson, normalizeExpectation, normalizeSuite } from "../../validators/expectations/suite-json.ts";
 import { assertKnownOptions, invalid } from "../../validators/rules/options.ts";
 import { sensitiveColumns } from "../contract/columns.ts";
+import { sensitiveIn } from "../contract/sensitive.ts";
 import { relationOf } from "../dataset/dataset.ts";
 import { readJsonRows } from "../engine/duckdb/rows.ts";
 import { withSession } from "../engine/duckdb/session.ts";
@@ -66,12 +67,14 @@ export async function runSuite(dataset: Dataset, json: object, options: RunOptio
     const table = await relationOf(dataset, session);
     const relations: Record<string, Relation> = { [TABLE_NAME]: table };
     for (const [view, data] of Object.entries(views)) relations[view] = await relationOf(data, session);
-    const sensitive = sensitiveColumns(options.sensitive ?? [], table.schema);
-    const secrets = new Map([[TABLE_NAME, sensitive]]);
+    const sensitive = [...sensitiveIn(table), ...sensitiveColumns(options.sensitive ?? [], table.schema)];
+    const secrets = new Map(Object.entries(relations).map(([view, rows]) => [view, sensitiveIn(rows)]));
+    secrets.set(TABLE_NAME, sensitive);
     for (const [view, columns] of Object.entries(options.sensitiveInViews ?? {})) {
       if (!Object.hasOwn(views, view))
         throw invalid(`sensitiveInViews names "${view}", which is not one of the views.`);
-      secrets.set(view, sensitiveColumns(columns, (relations[view] as Relation).schema));
+      const rows = relations[view] as Relation;
+      secrets.set(view, [...sensitiveIn(rows), ...sensitiveColumns(columns, rows.schema)]);
     }
     const rows: Read = async (sql, keepsNames) => {
       const relation = query(sql, relations);

@@ -2,6 +2,7 @@
 
 import { assertCodeGiven, collectValidators } from "../contract/checks.ts";
 import { sensitiveColumns } from "../contract/columns.ts";
+import { sensitiveIn } from "../contract/sensitive.ts";
 import { relationOf } from "../dataset/dataset.ts";
 import { withSession } from "../engine/duckdb/session.ts";
 import { LakegateError } from "../errors.ts";
@@ -53,7 +54,7 @@ export function validate(dataset: Dataset, options: ValidateOptions): Promise<Va
       "quick",
     );
     assertRunnable(plan);
-    const masked = sensitiveColumns(listOf(sensitive) ?? [], schema);
+    const masked = [...sensitiveIn(relation), ...sensitiveColumns(listOf(sensitive) ?? [], schema)];
     const judging = { session, schema, sensitive: masked, instant: newInstant(systemClock), settings, code, views };
     return validationOf(await checkStandingRows(judging, plan, { relation }));
   });

@@ -1,3 +1,4 @@
+import { sensitiveRead } from "../contract/sensitive.ts";
 import { readJsonRows } from "../engine/duckdb/rows.ts";
 import { query, type Relation } from "../engine/relation.ts";
 import type { JsonRow, JsonValue } from "../plugin/index.ts";
@@ -16,17 +17,18 @@ const LONGEST_TEXT = 1000;
 
 /** The first few rows of a relation, fit to be stored and shown. `origin` is the query that took them from the table. */
 export async function sampleOf(
-  { session, schema, sensitive }: Judging,
+  { session, schema, sensitive, views }: Judging,
   rows: Relation,
   origin: TypedQuery | undefined = rows.kind === "query" ? rows.query : undefined,
 ): Promise<JsonRow[]> {
   const read = origin?.reads.get(TABLE_NAME)?.columns;
-  const fromSensitive = sensitive.some(({ name }) => read?.has(name) ?? true);
+  const borrowed = origin ? sensitiveRead(origin, views) : [];
+  const fromSensitive = borrowed.length > 0 || sensitive.some(({ name }) => read?.has(name) ?? true);
   // A column that the query made up may be computed from a sensitive one, whatever it is called.
-  const madeUp = fromSensitive && origin && read ? plansIn(origin).flatMap(columnsMadeBy) : [];
+  const madeUp = fromSensitive && origin && (read || borrowed.length > 0) ? plansIn(origin).flatMap(columnsMadeBy) : [];
   const isMasked = (name: string): boolean =>
     fromSensitive &&
-    ([...sensitive, ...madeUp].some((column) => sameName(column.name, name)) || !findField(schema, name));
+    ([...sensitive, ...borrowed, ...madeUp].some((column) => sameName(column.name, name)) || !findField(schema, name));
   try {
     const sample = await readJsonRows(session, query(`select * from sampled limit ${SAMPLE_ROWS}`, { sampled: rows }));
     return sample.map((row) =>

@@ -1,0 +1,21 @@
+import { versionBehind } from "../dataset/open.ts";
+import type { Relation } from "../engine/relation.ts";
+import type { Schema } from "../schema/types.ts";
+import type { TypedQuery } from "../sql/index.ts";
+import { sensitiveColumns } from "./columns.ts";
+import { CONTRACT_PROPERTY, decodeContract } from "./contract.ts";
+
+/** The columns of some rows that the table they came from masks. Any column of a query may be made from one. */
+export function sensitiveIn(rows: Relation): Schema {
+  if (rows.kind === "query") return sensitiveRead(rows.query, rows.views).length > 0 ? rows.schema : [];
+  const contract = versionBehind(rows)?.snapshot.metadata.configuration[CONTRACT_PROPERTY];
+  return contract ? sensitiveColumns(decodeContract(contract).sensitive, rows.schema) : [];
+}
+
+/** Those that a query reads of these views. */
+export function sensitiveRead({ reads }: TypedQuery, views: Readonly<Record<string, Relation>> = {}): Schema {
+  return Object.entries(views).flatMap(([view, rows]) => {
+    const read = reads.get(view)?.columns;
+    return read ? sensitiveIn(rows).filter(({ name }) => read.has(name)) : [];
+  });
+}
