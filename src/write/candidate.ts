@@ -177,10 +177,12 @@ async function mergeAndCheck(
     ],
     actions: [...shapeActions(head.snapshot, shape), ...staged.actions, ...feed.actions],
     async index() {
+      // Usually the head start has left nothing to do, but the merge may since have found a run damaged.
       const ready = early && (await headStart?.indexed);
-      if (ready) return ready;
-      const after = { store, table: { ...table, files: staged.files }, indexes: head.state.indexes };
-      return refreshIndexes(session, after, prepared.contract, newFiles, local);
+      const after = { store, table: { ...table, files: staged.files }, indexes: (ready ?? head.state).indexes };
+      const rest = await refreshIndexes(session, after, prepared.contract, newFiles, local);
+      const kept = new Set(Object.values(rest.indexes).flatMap((runs) => runs.map(({ path }) => path)));
+      return { ...rest, uploads: [...(ready?.uploads ?? []).filter(({ path }) => kept.has(path)), ...rest.uploads] };
     },
     state: {
       ...head.state,
