@@ -18,10 +18,10 @@ import type { Setting } from "../write/prepare.ts";
 import type { Writer } from "../write/writer.ts";
 import type { WriteMode } from "./error-rows.ts";
 
-/** Another replay, or a purge, was committed after this one read the error table, so it must read it again. */
+/** Another replay, a purge or a cleaning was committed after this one read the error table, so it must read it again. */
 export class OvertakenError extends LakegateError {
   constructor() {
-    super("conflict", "The error table changed during this replay. Try again.");
+    super("conflict", "The table's history changed during this replay. Try again.");
   }
 }
 
@@ -32,7 +32,14 @@ export function replayOf(writer: Writer, { state: read }: Head, origins: Relatio
     async superseded(head, setting, incoming) {
       const { replayedAt, purgedAt } = head.state;
       if (replayedAt !== read.replayedAt || purgedAt !== read.purgedAt) throw new OvertakenError();
-      return setting.keys.key.length > 0 ? withChangedKeys(writer, head, setting, incoming, origins) : noRows(origins);
+      if (setting.keys.key.length === 0) return noRows(origins);
+      try {
+        return await withChangedKeys(writer, head, setting, incoming, origins);
+      } catch (error) {
+        // Cleaning may have taken the history that this head still promised.
+        const { state } = await writer.timeline.head(setting.judging.session.signal);
+        throw state.retainedFrom === head.state.retainedFrom ? error : new OvertakenError();
+      }
     },
   };
 }

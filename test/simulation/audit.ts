@@ -73,6 +73,13 @@ export class Audit {
     for (const operation of this.operations) this.#checkOutcome(operation, history);
   }
 
+  /** The commits that a version's rows come from. A restore takes back the ones it skips, and their keys with them. */
+  #lineageOf(version) {
+    if (version < 0) return [];
+    const { record, operation } = this.versions[version];
+    return [version, ...this.#lineageOf(record.operation === "restore" ? operation.version : version - 1)];
+  }
+
   #checkOutcome(operation, history) {
     const { name, verb, batch, outcome, report, read } = operation;
     const made = (test) =>
@@ -80,7 +87,10 @@ export class Audit {
         each.record.operation === verb && each.operation && test(each.operation) ? [version] : [],
       );
     const own = made((other) => other === operation);
-    if (operation.effect && made((other) => other.batch === batch).length > 1) this.fail(`${batch} was doubled`);
+    const commits = operation.effect ? made((other) => other.batch === batch) : [];
+    if (commits.some((version) => this.#lineageOf(version - 1).some((earlier) => commits.includes(earlier)))) {
+      this.fail(`${batch} was doubled`);
+    }
     if (outcome === "committed" && !own.includes(report.version)) this.fail(`${name} was acknowledged and lost`);
     if (outcome === "duplicate" && !made((other) => other.batch === batch).includes(report.version)) {
       this.fail(`${name} was taken for a duplicate of nothing`);
