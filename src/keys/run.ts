@@ -89,7 +89,8 @@ export function rememberRun(store: Store, run: Run): void {
 
 /** A long-lived writer would otherwise fill the cache with runs that nothing reads again. */
 export function forgetRun(store: Store, file: RunFile): void {
-  runs.delete(cacheKey(store, file));
+  // Damage stays known: the try that dropped the run may not be the one that is committed.
+  if (runs.peek(cacheKey(store, file)) !== DAMAGED) runs.delete(cacheKey(store, file));
 }
 
 export function markDamaged(store: Store, file: RunFile): void {
