@@ -3,14 +3,12 @@ import { parse } from "node:path";
 import type { Command } from "commander";
 import type { ColumnProfile, Profile } from "../../expectations.ts";
 import type { JsonRow, JsonValue } from "../../plugin/index.ts";
-import { addClusterFlag, type ClusterFlag, engineFromFlag } from "../cluster-flag.ts";
-import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
-import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
+import { engineFromFlag } from "../cluster-flag.ts";
+import { databaseOptions } from "../database-flags.ts";
+import { fileOptions } from "../file-flags.ts";
 import {
-  addEngineFlags,
   addJsonFlag,
   addSnapshotFlags,
-  type EngineFlags,
   examples,
   type JsonFlag,
   names,
@@ -22,10 +20,11 @@ import { loadLibrary } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatGrid } from "../render/grid.ts";
 import { countOf } from "../render/words.ts";
-import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
+import { addSourceFlags, type SourceFlags } from "../source-flags.ts";
+import { s3Options } from "../store-flags.ts";
 import { print, printJson } from "../terminal.ts";
 
-interface ProfileFlags extends ClusterFlag, SnapshotFlags, FileFlags, DatabaseFlags, EngineFlags, StoreFlags, JsonFlag {
+interface ProfileFlags extends SnapshotFlags, SourceFlags, JsonFlag {
   readonly schema?: string;
   readonly output?: string;
   readonly force?: boolean;
@@ -52,16 +51,7 @@ export function profileCommand(program: Command): void {
       ),
     )
     .action(run);
-  for (const add of [
-    addSnapshotFlags,
-    addFileFlags,
-    addDatabaseFlags,
-    addStoreFlags,
-    addEngineFlags,
-    addClusterFlag,
-    addJsonFlag,
-  ])
-    add(command);
+  for (const add of [addSnapshotFlags, addSourceFlags, addJsonFlag]) add(command);
 }
 
 async function run(source: string, flags: ProfileFlags): Promise<void> {

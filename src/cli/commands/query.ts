@@ -1,36 +1,20 @@
 import { type Command, Option } from "commander";
 import type { Dataset, SqlOptions } from "../../plugin/index.ts";
 import type { S3Options } from "../../store/s3/options.ts";
-import { addClusterFlag, type ClusterFlag, engineFromFlag, openWhereReadable } from "../cluster-flag.ts";
-import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
-import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
-import {
-  addEngineFlags,
-  addJsonFlag,
-  addSnapshotFlags,
-  type EngineFlags,
-  examples,
-  repeated,
-  type SnapshotFlags,
-} from "../flags.ts";
+import { engineFromFlag, openWhereReadable } from "../cluster-flag.ts";
+import { databaseOptions } from "../database-flags.ts";
+import { fileOptions } from "../file-flags.ts";
+import { addJsonFlag, addSnapshotFlags, examples, repeated, type SnapshotFlags } from "../flags.ts";
 import { addUnmaskFlag, maskedIfHeld, type UnmaskFlag } from "../held-values.ts";
 import { signal } from "../interruption.ts";
 import { type Library, loadLibrary } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { addOutputFlags, type OutputFlags, senderFor } from "../row-output.ts";
 import { viewLocations } from "../side-flags.ts";
-import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
+import { addSourceFlags, type SourceFlags } from "../source-flags.ts";
+import { s3Options } from "../store-flags.ts";
 
-interface QueryFlags
-  extends Pick<SqlOptions, "dialect">,
-    SnapshotFlags,
-    FileFlags,
-    DatabaseFlags,
-    EngineFlags,
-    ClusterFlag,
-    StoreFlags,
-    UnmaskFlag,
-    OutputFlags {
+interface QueryFlags extends Pick<SqlOptions, "dialect">, SnapshotFlags, SourceFlags, UnmaskFlag, OutputFlags {
   readonly schema?: string;
   readonly view?: readonly string[];
 }
@@ -58,18 +42,7 @@ export function queryCommand(program: Command): void {
       ),
     )
     .action(query);
-  for (const add of [
-    addOutputFlags,
-    addUnmaskFlag,
-    addSnapshotFlags,
-    addFileFlags,
-    addDatabaseFlags,
-    addStoreFlags,
-    addEngineFlags,
-    addClusterFlag,
-    addJsonFlag,
-  ])
-    add(command);
+  for (const add of [addOutputFlags, addUnmaskFlag, addSnapshotFlags, addSourceFlags, addJsonFlag]) add(command);
 }
 
 async function query(source: string, sql: string | undefined, flags: QueryFlags): Promise<void> {

@@ -4,26 +4,21 @@ import type { SuiteResult } from "../../expectations.ts";
 import type { Dataset, Table, TableOptions, Validation } from "../../index.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import { addCiFlags, type CiFlags, writeCiFiles } from "../ci-flags.ts";
-import { addClusterFlag, engineFromFlag } from "../cluster-flag.ts";
-import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
+import { engineFromFlag } from "../cluster-flag.ts";
+import { databaseOptions } from "../database-flags.ts";
 import { EXIT_STATUS } from "../failure.ts";
-import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
-import { addEngineFlags, addJsonFlag, type EngineFlags, examples, type JsonFlag, usageError } from "../flags.ts";
+import { fileOptions } from "../file-flags.ts";
+import { addJsonFlag, examples, type JsonFlag, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
 import { loadLibrary, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatChecks } from "../render/report.ts";
-import { addStoreFlags, type StoreFlags, s3Options } from "../store-flags.ts";
+import { addSourceFlags, type SourceFlags } from "../source-flags.ts";
+import { s3Options } from "../store-flags.ts";
 import { reportSuite, runSuiteFromFlags } from "../suite-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 
-type ValidateFlags = CheckFlags &
-  CiFlags &
-  FileFlags &
-  DatabaseFlags &
-  EngineFlags &
-  StoreFlags &
-  JsonFlag & { readonly schema?: string };
+type ValidateFlags = CheckFlags & CiFlags & SourceFlags & JsonFlag & { readonly schema?: string };
 
 const NO_SUITE = { suite: undefined, suiteParam: undefined, blockFrom: undefined, resultFormat: undefined };
 
@@ -44,17 +39,7 @@ export function validateCommand(program: Command): void {
       ),
     )
     .action(validate);
-  for (const add of [
-    addCheckFlags,
-    addCiFlags,
-    addFileFlags,
-    addDatabaseFlags,
-    addStoreFlags,
-    addEngineFlags,
-    addClusterFlag,
-    addJsonFlag,
-  ])
-    add(command);
+  for (const add of [addCheckFlags, addCiFlags, addSourceFlags, addJsonFlag]) add(command);
 }
 
 async function validate(source: string, flags: ValidateFlags): Promise<void> {

@@ -6,18 +6,10 @@ import { ValidationFailedError } from "../../plugin/index.ts";
 import type { TableOptions, WriteOptions } from "../../table/options.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import { addCiFlags, type CiFlags, wantsCiFiles, writeCiFiles } from "../ci-flags.ts";
-import { addClusterFlag, engineFromFlag, openWhereReadable } from "../cluster-flag.ts";
-import { addDatabaseFlags, type DatabaseFlags, databaseOptions } from "../database-flags.ts";
-import { addFileFlags, type FileFlags, fileOptions } from "../file-flags.ts";
-import {
-  addEngineFlags,
-  addJsonFlag,
-  choice,
-  type EngineFlags,
-  examples,
-  type JsonFlag,
-  usageError,
-} from "../flags.ts";
+import { engineFromFlag, openWhereReadable } from "../cluster-flag.ts";
+import { databaseOptions } from "../database-flags.ts";
+import { fileOptions } from "../file-flags.ts";
+import { addJsonFlag, choice, examples, type JsonFlag, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
 import { loadLibrary, startEngine, using } from "../library.ts";
 import { addMonitorFlags } from "../monitor-flags.ts";
@@ -25,7 +17,7 @@ import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
 import { countOf } from "../render/words.ts";
 import { addSideFlags } from "../side-flags.ts";
-import { addStoreFlags } from "../store-flags.ts";
+import { addSourceFlags, type SourceFlags } from "../source-flags.ts";
 import { notice, print, printJson } from "../terminal.ts";
 import { addWritingFlags, rowOptions, type WritingFlags, withTableFlags } from "../writing-flags.ts";
 
@@ -34,9 +26,7 @@ interface WriteFlags
     Pick<WriteOptions, "replace" | "idempotencyKey">,
     CheckFlags,
     CiFlags,
-    FileFlags,
-    DatabaseFlags,
-    EngineFlags,
+    SourceFlags,
     JsonFlag {
   readonly where?: string;
 }
@@ -74,11 +64,7 @@ export function writeCommand(program: Command): void {
     addMonitorFlags,
     addCiFlags,
     addSideFlags,
-    addFileFlags,
-    addDatabaseFlags,
-    addStoreFlags,
-    addEngineFlags,
-    addClusterFlag,
+    addSourceFlags,
     addJsonFlag,
   ])
     add(command);
