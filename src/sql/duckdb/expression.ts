@@ -1,6 +1,7 @@
 import { isIntegral } from "../../schema/types.ts";
+import { overClause } from "../clauses.ts";
 import { invalid, nth } from "../errors.ts";
-import type { Call, Direction, Expression, Literal, Plan, Subquery, Window } from "../tree.ts";
+import type { Call, Expression, Literal, Plan, Subquery } from "../tree.ts";
 import { emitCast } from "./cast.ts";
 import { emitAggregate } from "./functions/aggregates.ts";
 import { FORMS } from "./functions/index.ts";
@@ -39,14 +40,6 @@ export function emitCondition(node: Expression, around: Surroundings): string {
   );
 }
 
-export function emitOrder(keys: readonly Expression[], sqls: readonly string[], order: readonly Direction[]): string {
-  const terms = order.map(({ descending, nullsFirst }, index) => {
-    const key = sortable(nth(sqls, index), nth(keys, index).type);
-    return `${key} ${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
-  });
-  return `ORDER BY ${terms.join(", ")}`;
-}
-
 function emitNode(node: Expression, args: string[], around: Surroundings, variables: Variables): string {
   switch (node.kind) {
     case "literal":
@@ -63,8 +56,10 @@ function emitNode(node: Expression, args: string[], around: Surroundings, variab
       const filter = node.filtered ? args.pop() : undefined;
       return emitAggregate(node, args, filter, "");
     }
-    case "window":
-      return emitAggregate(node, args.slice(0, node.arity), undefined, over(node, args));
+    case "window": {
+      const over = overClause(node, args, (sql, index) => sortable(sql, nth(node.args, index).type));
+      return emitAggregate(node, args.slice(0, node.arity), undefined, over);
+    }
     case "subquery":
       if (args.length > 0) return `coalesce(${membership(node, args, around)}, false)`;
       return `(${node.form === "exists" ? `EXISTS (${around.subquery(node.plan)})` : around.subquery(node.plan)})`;
@@ -106,18 +101,4 @@ function emitLiteral({ value, type }: Literal): string {
 
 function membership({ form, plan }: Subquery, args: readonly string[], around: Surroundings): string {
   return `((${args.join(", ")}) ${form.toUpperCase()} (${around.subquery(plan)}))`;
-}
-
-function over({ args: nodes, arity, order, frame }: Window, args: readonly string[]): string {
-  const orderStart = args.length - order.length;
-  const bound = (offset: number) => {
-    if (offset === 0) return "CURRENT ROW";
-    return `${Number.isFinite(offset) ? Math.abs(offset) : "UNBOUNDED"} ${offset < 0 ? "PRECEDING" : "FOLLOWING"}`;
-  };
-  const clauses = [
-    orderStart > arity && `PARTITION BY ${args.slice(arity, orderStart).join(", ")}`,
-    order.length > 0 && emitOrder(nodes.slice(orderStart), args.slice(orderStart), order),
-    frame && `${frame.unit.toUpperCase()} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}`,
-  ];
-  return ` OVER (${clauses.filter(Boolean).join(" ")})`;
 }

@@ -1,8 +1,10 @@
 /** A typed query as one DuckDB SELECT statement. */
 
+import { orderClause } from "../clauses.ts";
 import { nth } from "../errors.ts";
 import { type Column, contains, type Expression, type JoinType, type Plan, type TypedQuery } from "../tree.ts";
-import { emitCondition, emitExpression, emitOrder, type Surroundings } from "./expression.ts";
+import { emitCondition, emitExpression, type Surroundings } from "./expression.ts";
+import { sortable } from "./nested.ts";
 import { as } from "./template.ts";
 import { quoteName } from "./text.ts";
 
@@ -167,14 +169,8 @@ class PlanEmitter implements Surroundings {
       }
       case "sort": {
         const block = this.#open(plan.input, "limit");
-        return {
-          ...block,
-          orderBy: emitOrder(
-            plan.keys,
-            plan.keys.map((key) => emitExpression(key, this)),
-            plan.order,
-          ),
-        };
+        const keys = plan.keys.map((key) => sortable(emitExpression(key, this), key.type));
+        return { ...block, orderBy: orderClause(keys, plan.order) };
       }
       case "limit": {
         const block = this.#block(plan.input);

@@ -1,7 +1,8 @@
+import { overClause } from "../clauses.ts";
 import { invalid, nth } from "../errors.ts";
 import { isRandom } from "../functions/share.ts";
 import { sparkName } from "../text.ts";
-import { type Call, contains, type Direction, type Expression, type Plan, type Window } from "../tree.ts";
+import { type Call, contains, type Expression, type Plan } from "../tree.ts";
 import { emitAggregate, emitCall, emitCast } from "./functions.ts";
 import { emitLiteral } from "./text.ts";
 
@@ -25,14 +26,6 @@ export function emitExpression(node: Expression, scope: Scope): string {
   const sql = node.kind === "call" && node.name === "let" ? emitLet(node, scope) : emitNode(node, scope);
   if (sql.length > MAX_LENGTH) throw invalid("An expression is too large to run. Simplify it.");
   return sql;
-}
-
-export function emitOrder(keys: readonly string[], order: readonly Direction[]): string {
-  const terms = order.map(
-    ({ descending, nullsFirst }, index) =>
-      `${keys[index]} ${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`,
-  );
-  return `ORDER BY ${terms.join(", ")}`;
 }
 
 function emitNode(node: Expression, scope: Scope): string {
@@ -59,8 +52,10 @@ function emitNode(node: Expression, scope: Scope): string {
       const filter = node.filtered ? ` FILTER (WHERE ${args.pop()})` : "";
       return emitAggregate(node, args, filter);
     }
-    case "window":
-      return emitAggregate(node, args.slice(0, node.arity), over(node, args));
+    case "window": {
+      const frame = FRAMELESS.has(node.name) ? undefined : node.frame;
+      return emitAggregate(node, args.slice(0, node.arity), overClause({ ...node, frame }, args));
+    }
     case "subquery": {
       const rows = `(${scope.subquery(node.plan)})`;
       if (node.form === "scalar") return rows;
@@ -96,20 +91,4 @@ function share(
     (body, name, index) => (name ? `transform(array(${sqls[index]}), ${name} -> ${body})[0]` : body),
     build(...sqls.map((sql, index) => names[index] ?? sql)),
   );
-}
-
-function over({ name, arity, order, frame }: Window, args: readonly string[]): string {
-  const orderStart = args.length - order.length;
-  const bound = (offset: number) => {
-    if (offset === 0) return "CURRENT ROW";
-    return `${Number.isFinite(offset) ? Math.abs(offset) : "UNBOUNDED"} ${offset < 0 ? "PRECEDING" : "FOLLOWING"}`;
-  };
-  const clauses = [
-    orderStart > arity && `PARTITION BY ${args.slice(arity, orderStart).join(", ")}`,
-    order.length > 0 && emitOrder(args.slice(orderStart), order),
-    frame &&
-      !FRAMELESS.has(name) &&
-      `${frame.unit.toUpperCase()} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}`,
-  ];
-  return ` OVER (${clauses.filter(Boolean).join(" ")})`;
 }

@@ -3,10 +3,11 @@
  * literals and names are quoted afresh, and all else comes from the tree.
  */
 
+import { orderClause } from "../clauses.ts";
 import { nth } from "../errors.ts";
 import { sparkName } from "../text.ts";
 import type { Column, Expression, JoinType, Plan, TypedQuery } from "../tree.ts";
-import { columnName, emitExpression, emitOrder, type Scope } from "./expression.ts";
+import { columnName, emitExpression, type Scope } from "./expression.ts";
 import { as } from "./text.ts";
 
 const JOINS: Record<JoinType, string> = {
@@ -87,7 +88,7 @@ function emitPlan(plan: Plan, sources: Readonly<Record<string, string>>, scope: 
     case "distinct":
       return `SELECT DISTINCT * FROM ${rows(plan.input)}`;
     case "sort":
-      return `${kept} FROM ${rows(plan.input)} ${emitOrder(plan.keys.map(typed), plan.order)}`;
+      return `${kept} FROM ${rows(plan.input)} ${orderClause(plan.keys.map(typed), plan.order)}`;
     case "limit": {
       const limit = plan.count === undefined || plan.count > MOST_ROWS ? "ALL" : plan.count;
       return `${kept} FROM ${rows(plan.input)} LIMIT ${limit}${plan.offset > 0n ? ` OFFSET ${plan.offset}` : ""}`;
