@@ -110,8 +110,9 @@ export class Process {
     const { scheduler } = this.#world;
     for (let left = milliseconds; !this.#dead; left = this.#frozenUntil - scheduler.now) {
       await scheduler.wait(left, `${this.name} ${label}`, this);
-      if (scheduler.now >= this.#frozenUntil) return;
+      if (!this.#dead && scheduler.now >= this.#frozenUntil) return;
     }
-    await new Promise(() => {});
+    await scheduler.runEnded;
+    throw new Error(`${this.name} is dead.`);
   }
 }

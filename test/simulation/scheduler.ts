@@ -34,7 +34,13 @@ const NOT_WORK =
 export class Scheduler {
   now = Date.UTC(2030, 0, 1);
   #events = [];
-  #running = new Set();
+  #running = new Map();
+  #killed = [];
+  #endRun;
+  /** What a killed process waits for. */
+  runEnded = new Promise((resolve) => {
+    this.#endRun = resolve;
+  });
   /** Calls to the engine and the local disk, which take real time and no simulated time. */
   #realWork = new Map();
   #wake = () => {};
@@ -57,19 +63,27 @@ export class Scheduler {
     return new Promise((resolve) => this.at(this.now + milliseconds, order, resolve, owner));
   }
 
-  /** Stops waiting for a process, and never wakes it again. */
+  /** Stops waiting for a process, and ends its own waits at once. */
   kill(owner) {
+    this.#killed.push(this.#running.get(owner));
     this.#running.delete(owner);
+    for (const event of this.#events) if (event.owner === owner) event.run();
     this.#events = this.#events.filter((event) => event.owner !== owner);
     this.#wake();
   }
 
   start(owner, work) {
-    this.#running.add(owner);
-    void work().finally(() => {
+    const ended = work().finally(() => {
       this.#running.delete(owner);
       this.#wake();
     });
+    this.#running.set(owner, ended);
+  }
+
+  /** Lets the killed processes fail, so that they close their files, as the system would have done for real ones. */
+  async reap() {
+    this.#endRun();
+    await Promise.allSettled(this.#killed);
   }
 
   /** Starts processes, and runs until all have ended or been killed. */
@@ -92,10 +106,10 @@ export class Scheduler {
     const isWaiting = (owner) => this.#events.some((event) => event.owner === owner);
     for (;;) {
       await new Promise(setImmediate);
-      if (this.#realWork.size === 0 && [...this.#running].every(isWaiting)) return;
+      if (this.#realWork.size === 0 && [...this.#running.keys()].every(isWaiting)) return;
       await new Promise((resolve, reject) => {
         const hung = setTimeout(() => {
-          const busy = [...this.#running].filter((owner) => !isWaiting(owner)).map(({ name }) => name);
+          const busy = [...this.#running.keys()].filter((owner) => !isWaiting(owner)).map(({ name }) => name);
           reject(new Error(`The run hangs on ${[...busy, ...this.#realWork.values()].join(", ")}.`));
         }, 60_000);
         this.#wake = () => resolve(clearTimeout(hung));

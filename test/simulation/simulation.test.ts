@@ -15,6 +15,10 @@ import.meta.glob("../../src/{delta,keys,side,upkeep,write}/**/*.ts", { eager: tr
 configureEngine({ threads: 1 });
 afterEach(() => vi.restoreAllMocks());
 
+const warnings = [];
+process.on("warning", ({ message }) => warnings.push(message));
+afterAll(() => expect(warnings.filter((message) => message.includes("on garbage collection"))).toEqual([]));
+
 describe("writers, readers and upkeep under faults", () => {
   const totals = {};
   afterAll(() => process.env.SIM_SEEDS && console.log(`Seeds ${first} to ${last}:`, JSON.stringify(totals)));

@@ -28,11 +28,13 @@ export async function simulate(seed, { sides = false } = {}) {
   const world = new World(seed, sides);
   try {
     await world.run();
+    // A copy, since the dead still take notes as they are reaped.
+    return structuredClone({ violations: world.audit.violations, trace: world.trace, counts: world.counts });
   } finally {
+    await world.scheduler.reap();
     await Promise.all(world.localized.map((files) => files.release()));
     rmSync(world.folder, { recursive: true, force: true });
   }
-  return { violations: world.audit.violations, trace: world.trace, counts: world.counts };
 }
 
 class World {
