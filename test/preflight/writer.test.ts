@@ -182,3 +182,26 @@ it("follows a write where a column's kind of value changes late in a long batch"
   const rows = Array.from({ length: 5000 }, (_, id) => ({ id, age: id === 4500 ? "n/a" : (id % 1000) - 1 }));
   expect((await expectAgreement(target, rows, "insert")).rows).toEqual({ input: 5000, dropped: 6, quarantined: 0 });
 });
+
+describe.each(["double", "float"])("the sign of a %s's zero", (type) => {
+  const observed = (sql, scope) => singleResult(`${sql}#-0.0`, { name: `${scope}: ${sql}`, scope });
+  const queries = ["min(x)", "max(-abs(x))", "percentile(x, 0)", "percentile_approx(x, array(0))[0]"].map(
+    (aggregate) => `select cast(${aggregate} as string) from <TABLE_NAME>`,
+  );
+  const rows = [{ x: -0 }, { x: 1 }];
+
+  it("is kept by an aggregate that picks a value", async () => {
+    const validators = queries.map((sql) => observed(sql, "batch"));
+    const target = await tableWith({ schema: `x ${type}`, validators });
+    expect((await expectAgreement(target, rows, "insert")).outcome).toBe("passed");
+  });
+
+  it("is kept in what a commit stores for the next", async () => {
+    const validators = [observed(queries[0], "table"), singleResult("select min(x) from <TABLE_NAME>#0")];
+    const { writer } = await tableWith({ schema: `x ${type}`, validators }, rows);
+    expect((await writer.insert([{ x: 2 }])).checks).toMatchObject([
+      { evaluation: "incremental", actual: "-0.0" },
+      { evaluation: "incremental", actual: 0 },
+    ]);
+  });
+});

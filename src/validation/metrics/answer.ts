@@ -5,7 +5,7 @@ import type { JsonRow, JsonValue } from "../../plugin/index.ts";
 import { type DataType, field } from "../../schema/types.ts";
 import { duckdbType, quoteText } from "../../sql/duckdb/text.ts";
 import type { Decomposition, Summary } from "./decompose.ts";
-import { type State, WHOLE } from "./measure.ts";
+import { NEGATIVE_ZERO, type State, WHOLE } from "./measure.ts";
 import type { States } from "./measure-rows.ts";
 
 export interface Answer {
@@ -38,7 +38,8 @@ export function answerFrom(
   const places = plan.expressions.map((picked) =>
     table.summary.columns.findIndex(({ id }) => picked.kind === "column" && picked.id === id),
   );
-  if (places.includes(-1)) return { relation };
+  // Running the query makes a number of that text again.
+  if (places.includes(-1) || table.rows.flat(2).includes(NEGATIVE_ZERO)) return { relation };
   const rows = table.rows.map((row) =>
     Object.fromEntries(schema.map(({ name }, index) => [name, row[places[index] as number] ?? null])),
   );

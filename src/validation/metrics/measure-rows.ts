@@ -1,8 +1,9 @@
 /** Computes measures on some rows. Those with the same groups share one pass. */
 
 import { LRUCache } from "lru-cache";
-import { readJsonRows } from "../../engine/duckdb/rows.ts";
+import { readJsonRows, readRows } from "../../engine/duckdb/rows.ts";
 import type { Session } from "../../engine/duckdb/session.ts";
+import { jsonValueOf } from "../../engine/json.ts";
 import { query, type Relation } from "../../engine/relation.ts";
 import { LakegateError } from "../../errors.ts";
 import type { JsonValue } from "../../plugin/index.ts";
@@ -20,7 +21,7 @@ import {
 import { decimal, LONG, MAX_PRECISION } from "../../sql/types.ts";
 import type { Rows } from "../subject.ts";
 import { formatExact } from "./exact.ts";
-import { type Measure, MOST_GROUPS, type State, WHOLE } from "./measure.ts";
+import { type Measure, MOST_GROUPS, NEGATIVE_ZERO, type State, WHOLE } from "./measure.ts";
 import { addMoments, type Moments, NO_MOMENTS } from "./states.ts";
 
 /** By a measure's key. Null for one that has too many groups. */
@@ -71,19 +72,32 @@ async function takePlain(session: Session, rows: Relation, measures: readonly Me
       ? { kind: "limit", input: grouped, count: BigInt(MOST_GROUPS + 2), offset: 0n, columns }
       : grouped;
   });
-  const found = (await readJsonRows(session, summary)).map(Object.values);
+  const found = await readRows(session, summary);
   if (found.length > MOST_GROUPS + 1) return measures.map(({ key }) => [key, null]);
 
   const states = measures.map((): Record<string, JsonValue> => ({}));
-  for (const values of found) {
+  for (const row of found) {
+    // The two zeros are one group, so only what is measured keeps its sign.
+    const values = summary.schema.map(({ name, type }, at) =>
+      (at < groups.length ? jsonValueOf : storable)(row[name], type),
+    );
     const group = JSON.stringify(values.splice(0, groups.length));
     for (const [index, { kind }] of measures.entries()) {
-      const part = kind === "total" ? totalOf(values.shift(), values.shift()) : values.shift();
+      const part =
+        kind === "total"
+          ? totalOf(values.shift() as number, values.shift() as string | null)
+          : (values.shift() ?? null);
       if (part !== null && !(kind === "count" && part === 0))
         (states[index] as Record<string, JsonValue>)[group] = part;
     }
   }
   return measures.map(({ key }, index) => [key, states[index] as State]);
+}
+
+/** As a report holds it, but for the sign of a zero, which a query can tell. */
+function storable(value: unknown, type: DataType): JsonValue {
+  if (type.kind === "array" && Array.isArray(value)) return value.map((element) => storable(element, type.element));
+  return Object.is(value, -0) ? NEGATIVE_ZERO : jsonValueOf(value, type);
 }
 
 /** Counting the rows in which a value is present is counting that value, which needs no test of each row. */

@@ -24,6 +24,9 @@ export interface Measure {
   readonly value: Expression;
 }
 
+/** How a state holds -0.0, whose sign `JSON.stringify` would drop. */
+export const NEGATIVE_ZERO = "-0.0";
+
 /** By the JSON of a group's values. A group in which no row takes part has no entry. */
 export type State = Readonly<Record<string, JsonValue>>;
 

@@ -82,7 +82,8 @@ function compare(left: JsonValue, right: JsonValue, type: DataType): number {
   if (left === right) return 0;
   if (type.kind === "double" || type.kind === "float" || type.kind === "boolean") {
     if (left === "NaN" || right === "NaN") return left === "NaN" ? 1 : -1;
-    return Number(left) > Number(right) ? 1 : -1;
+    // The two zeros are spelt differently, and tie.
+    return Math.sign(Number(left) - Number(right));
   }
   if (isNumeric(type)) return compareNumber(String(left), String(right));
   if (type.kind === "string") return Buffer.compare(Buffer.from(String(left)), Buffer.from(String(right)));
