@@ -57,7 +57,7 @@ export async function openWriter(location: string | Store, options: TableOptions
     const schema = schemaOf(options);
     if (dryRun) unstored = draft;
     if (schema) {
-      const created = await createWithSchema(timeline, head, draft, schema, dryRun);
+      const created = await createWithSchema(timeline, head, draft, schema, options);
       if (!created && mode === "create") throw alreadyExists(store);
     } else if (!dryRun) await writeDraft(store, draft, signal);
   }
@@ -99,7 +99,7 @@ async function createWithSchema(
   head: Head,
   draft: Draft,
   schema: Schema,
-  dryRun: boolean,
+  { dryRun, signal }: TableOptions,
 ): Promise<boolean> {
   const instant = new Instant(timeline, "create");
   const shape = shapeFromDraft(draft, schema, instant.id);
@@ -109,7 +109,9 @@ async function createWithSchema(
   assertRunnable(planChecks(draft.contract.checks, shape.schema));
   if (dryRun) return true;
   const record = { ...instant.record(), state: INITIAL_STATE };
-  if (await timeline.publish(head, record, shapeActions(undefined, shape))) return true;
+  instant.expectCommit(signal);
+  const publish = (): Promise<Head | undefined> => timeline.publish(head, record, shapeActions(undefined, shape));
+  if (await instant.committing([], publish).finally(() => instant.end())) return true;
   await timeline.head();
   return false;
 }

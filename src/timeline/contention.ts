@@ -31,7 +31,7 @@ export async function contend<T>(
   const { store, clock } = timeline;
   const contents = (): Uint8Array => encodeDocument({ instant: instant.id, time: clock.now() } satisfies Claim);
   const ownClaim = new Heartbeat(store, clock, TURN_PATH, CLAIM_MS / 4, contents);
-  instant.expectCommit();
+  instant.expectCommit(signal);
   try {
     for (let losses = 0, waits = 0; losses < MOST_LOSSES; ) {
       signal?.throwIfAborted();

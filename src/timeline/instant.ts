@@ -5,6 +5,7 @@ import type { Report } from "../plugin/index.ts";
 import { onDisk } from "../store/disk.ts";
 import { STAGING_FOLDER } from "../store/paths.ts";
 import { scratchFolder } from "../store/process-folder.ts";
+import type { Probe } from "../store/s3/probe.ts";
 import type { Store, Upload } from "../store/store.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { fileId, instantTime, newInstant } from "./ids.ts";
@@ -17,8 +18,8 @@ export const LEASE_MS = 10 * 60_000;
 /** Most attempts end sooner than this, and so never pay for a lease file. */
 const FIRST_RENEWAL_MS = 2000;
 
-/** A store with work to do before its first commit may start on it early. It gives back a way to tidy up. */
-type ExpectantStore = Store & { expectCommit?(): () => Promise<void> };
+/** A store with work to do before its first commit may start on it early. */
+type ExpectantStore = Store & { expectCommit?(): Probe };
 
 export interface FileSet {
   readonly id: string;
@@ -36,8 +37,9 @@ export class Instant {
   /** The files that are, or may be, in the store, and that no commit has claimed. */
   readonly #unclaimed = new Map<string, Promise<void>>();
   readonly #loans: Promise<unknown>[] = [];
+  readonly #probes = new Set<Probe>();
   #folder: string | undefined;
-  #tidyStore: (() => Promise<void>) | undefined;
+  #signal: AbortSignal | undefined;
   #fileIdsIssued = 0;
   #announced = false;
 
@@ -59,8 +61,10 @@ export class Instant {
     else this.#lease.startAfter(FIRST_RENEWAL_MS);
   }
 
-  expectCommit(): void {
-    if (!this.#dryRun) this.#tidyStore ??= (this.#timeline.store as ExpectantStore).expectCommit?.();
+  /** Lets the store get ready meanwhile. The signal ends any later wait for that. */
+  expectCommit(signal: AbortSignal | undefined): void {
+    this.#signal = signal;
+    if (!this.#dryRun) this.#probe();
   }
 
   record(): InstantRecord {
@@ -95,6 +99,8 @@ export class Instant {
 
   /** Runs the commit put. Its files are deleted later only if it certainly did not land. */
   async committing(files: readonly Upload[], put: () => Promise<Head | undefined>): Promise<Head | undefined> {
+    // The put cannot be aborted, so it must find the store ready.
+    await this.#probe()?.verdict(this.#signal);
     const uploads = files.map(({ path }) => [path, this.#unclaimed.get(path) ?? Promise.resolve()] as const);
     for (const [path] of uploads) this.#unclaimed.delete(path);
     const takeBack = (): void => {
@@ -137,8 +143,15 @@ export class Instant {
       unclaimed.length > 0 && this.#timeline.store.delete(unclaimed),
       this.#folder && rm(this.#folder, { recursive: true, force: true }),
       this.#lease.stop(),
-      this.#tidyStore?.(),
+      ...Array.from(this.#probes, (probe) => probe.tidy(this.#signal)),
     ]);
+  }
+
+  /** A new one, if an outage ended the last. */
+  #probe(): Probe | undefined {
+    const probe = (this.#timeline.store as ExpectantStore).expectCommit?.();
+    if (probe) this.#probes.add(probe);
+    return probe;
   }
 
   async #clearLoans(): Promise<void> {

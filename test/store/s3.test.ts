@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { EventEmitter, once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -6,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import fc from "fast-check";
 import { afterAll, describe, expect, it, vi } from "vitest";
+import { Table } from "../../src/index.ts";
 import { openStore } from "../../src/store/open.ts";
 import { isAmazonS3 } from "../../src/store/s3/client.ts";
 import { merge, split, subtract } from "../../src/store/s3/ranges.ts";
@@ -28,6 +30,7 @@ function mockS3(conditionalPut, objects = new Map()) {
     const key = request.url.split("?")[0];
     const body = await buffer(request);
     if (request.method === "POST") return response.end("<DeleteResult/>");
+    if (request.url.includes("list-type")) return response.end("<ListBucketResult/>");
     if (request.method === "GET")
       return objects.has(key) ? response.end(objects.get(key)) : sendError(response, 404, "NoSuchKey");
     const refusal = await conditionalPut(
@@ -64,6 +67,50 @@ describe("the conditional-put probe", () => {
     conditionalPut.mockClear();
     expect(await store.putIfAbsent("1.json", bytesOf("x"))).toBe(true);
     expect(conditionalPut).toHaveBeenCalledOnce();
+  });
+
+  describe("that stalls", () => {
+    const insert = async (store, signal) => (await Table.create(store)).insert([{ id: 1 }], { signal });
+
+    /** The probe's puts go unanswered until `resume` is called. */
+    async function stalling() {
+      const [objects, events] = [new Map(), new EventEmitter()];
+      const [stalled, resumed] = [once(events, "stalled"), once(events, "resumed")];
+      const store = await storeAt(async (request, response) => {
+        if (request.method === "PUT" && request.url.includes("/probes/")) {
+          events.emit("stalled");
+          await resumed;
+        }
+        return mockS3(request.headers["if-none-match"] ? atomicPut : (_, write) => void write(), objects)(
+          request,
+          response,
+        );
+      });
+      return { store, objects, stalled, resume: () => events.emit("resumed") };
+    }
+
+    it.each([
+      ["a put", (store, signal) => store.putIfAbsent("0.json", bytesOf("x"), { signal })],
+      ["the creation of a table", (store, signal) => Table.create(store, { schema: "id int", signal })],
+      ["a write", insert],
+    ])(
+      "does not hold up %s that is aborted, nor fail another that shares it",
+      { timeout: 10_000 },
+      async (_, begin) => {
+        const { store, objects, stalled, resume } = await stalling();
+        const controller = new AbortController();
+        const aborted = begin(store, controller.signal).catch((error) => error);
+        await stalled;
+        const other = store.putIfAbsent("other", bytesOf("x"));
+        // Long enough for a write to have only its commit left to do.
+        await sleep(500);
+        controller.abort();
+        expect(await aborted).toBe(controller.signal.reason);
+        resume();
+        expect(await other).toBe(true);
+        expect([...objects.keys()].filter((key) => key.endsWith("0.json"))).toEqual([]);
+      },
+    );
   });
 
   it("is spared only Amazon S3", () => {

@@ -3,18 +3,21 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { LakegateError } from "../../errors.ts";
-import { mapConcurrently } from "../concurrency.ts";
+import { mapConcurrently, untilAborted } from "../concurrency.ts";
 import type { S3Bucket } from "./bucket.ts";
 import { isAmazonS3 } from "./client.ts";
 
 const RACES = 5;
 const RACERS = 8;
+/** Time for a store that answers to be left clean, though the process exits as soon as its aborted call ends. */
+const GRACE_MS = 1000;
 
+/** Writers share it, so a signal ends one caller's wait and not the requests. */
 export interface Probe {
   /** Rejects unless each race had one winner. */
-  readonly verdict: Promise<void>;
+  verdict(signal?: AbortSignal): Promise<void>;
   /** Deletes the scratch keys, once, whatever the verdict. Never rejects. */
-  readonly tidy: () => Promise<void>;
+  tidy(signal?: AbortSignal): Promise<void>;
 }
 
 /** Races conditional puts on fresh keys under a prefix. The races run side by side, and take two round trips. */
@@ -42,8 +45,17 @@ export function probeAtomicCreate(bucket: S3Bucket, prefix: string): Probe {
     );
   });
   let tidied: Promise<void> | undefined;
-  // A few stray bytes are no reason to refuse a write, or to hide the verdict.
-  return { verdict, tidy: () => (tidied ??= verdict.finally(() => bucket.delete(keys, {})).catch(() => {})) };
+  return {
+    verdict: (signal) => untilAborted(verdict, signal),
+    async tidy(signal) {
+      // A few stray bytes are no reason to refuse a write, or to hide the verdict.
+      tidied ??= verdict.finally(() => bucket.delete(keys, {})).catch(() => {});
+      const deleted = tidied;
+      await untilAborted(deleted, signal)
+        .catch(() => untilAborted(deleted, AbortSignal.timeout(GRACE_MS)))
+        .catch(() => {});
+    },
+  };
 }
 
 async function hasOneWinner(bucket: S3Bucket, key: string): Promise<boolean> {

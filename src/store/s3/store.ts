@@ -97,14 +97,26 @@ export class S3Store implements Store {
   async putIfAbsent(path: string, bytes: Uint8Array, options: CallOptions = {}): Promise<boolean> {
     const key = this.#key(path);
     options.signal?.throwIfAborted();
-    const { verdict, tidy } = this.#startProbe();
-    const tidied = tidy();
-    return verdict.then(() => this.#bucket.putIfAbsent(key, bytes, options)).finally(() => tidied);
+    const isFirst = !this.#probe;
+    const probe = this.expectCommit();
+    const tidied = probe.tidy(options.signal);
+    try {
+      await probe.verdict(options.signal);
+      return await this.#bucket.putIfAbsent(key, bytes, options);
+    } finally {
+      if (isFirst) await tidied;
+    }
   }
 
-  /** Starts to test the store's conditional puts. Call the result when done, in case no commit was made. */
-  expectCommit(): () => Promise<void> {
-    return this.#startProbe().tidy;
+  /** Starts to test the store's conditional puts, unless that is done. Whoever starts it waits for its `tidy`. */
+  expectCommit(): Probe {
+    if (this.#probe) return this.#probe;
+    this.#probe = probeAtomicCreate(this.#bucket, this.#prefix + PROBE_FOLDER);
+    this.#probe.verdict().catch((error: unknown) => {
+      // A store that failed the race stays refused: it might pass the next by luck. An outage decides nothing.
+      if (!(error instanceof LakegateError && error.kind === "unsupported")) this.#probe = undefined;
+    });
+    return this.#probe;
   }
 
   async list(folder: string, options: ListOptions = {}): Promise<StoredFile[]> {
@@ -190,16 +202,6 @@ export class S3Store implements Store {
       }
       return { paths: wanted.map(({ name }) => join(folder, name)), release };
     });
-  }
-
-  #startProbe(): Probe {
-    if (this.#probe) return this.#probe;
-    this.#probe = probeAtomicCreate(this.#bucket, this.#prefix + PROBE_FOLDER);
-    this.#probe.verdict.catch((error: unknown) => {
-      // A store that failed the race stays refused: it might pass the next by luck. An outage decides nothing.
-      if (!(error instanceof LakegateError && error.kind === "unsupported")) this.#probe = undefined;
-    });
-    return this.#probe;
   }
 
   #key(path: string): string {
