@@ -2,7 +2,7 @@
 
 import { generationOf } from "../delta/protocol.ts";
 import { LakegateError } from "../errors.ts";
-import { backquote, formatType } from "../schema/ddl.ts";
+import { formatType, quotedPath } from "../schema/ddl.ts";
 import { type DataType, type Field, findField, isNested, type Schema, sameName } from "../schema/types.ts";
 import { compileQuery } from "../sql/index.ts";
 import type { Contract } from "./contract.ts";
@@ -42,7 +42,7 @@ export function findColumn(schema: Schema, name: string, role: string): Column {
     path.push(found);
     fields = found.type.kind === "struct" ? found.type.fields : [];
   }
-  const sql = path.map((step) => backquote(step.name)).join(".");
+  const sql = quotedPath(path.map((step) => step.name));
   return { name, root: path[0] as Field, sql, type: (path.at(-1) as Field).type };
 }
 

@@ -1,7 +1,7 @@
 /** What a table's protocol asks of readers and writers, and whether Lakegate can do it. */
 
 import { LakegateError } from "../errors.ts";
-import { backquote, formatType } from "../schema/ddl.ts";
+import { backquote, formatType, quotedPath } from "../schema/ddl.ts";
 import { isObject } from "../schema/json-shape.ts";
 import { type Field, field, findField, type Schema } from "../schema/types.ts";
 import { assertExpression } from "../sql/index.ts";
@@ -124,7 +124,7 @@ function lengthLimits({ name, type, metadata }: Field, parent: readonly string[]
   const path = [...parent, name];
   if (type.kind === "struct") return type.fields.flatMap((member) => lengthLimits(member, path));
   const [declared, limit] = /^(?:var)?char\((\d+)\)$/i.exec(String(metadata?.__CHAR_VARCHAR_TYPE_STRING)) ?? [];
-  const column = path.map(backquote).join(".");
+  const column = quotedPath(path);
   return declared
     ? [{ name: `${path.join(".")} ${declared}`, predicate: `coalesce(length(${column}), 0) <= ${limit}` }]
     : [];

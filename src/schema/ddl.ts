@@ -12,6 +12,11 @@ export function backquote(name: string): string {
   return `\`${name.replaceAll("`", "``")}\``;
 }
 
+/** A name of several parts, as of a table in a catalog or a member of a struct. */
+export function quotedPath(parts: readonly string[]): string {
+  return parts.map(backquote).join(".");
+}
+
 /** A type as Spark writes it, such as `array<decimal(10,2)>`. */
 export function formatType(type: DataType): string {
   switch (type.kind) {

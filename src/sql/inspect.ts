@@ -1,5 +1,6 @@
 /** Questions about SQL that its grammar can answer, with no schema. */
 
+import { quotedPath } from "../schema/ddl.ts";
 import { Cursor } from "./parse/cursor.ts";
 import { expression } from "./parse/expression.ts";
 import { TABLE_NAME } from "./parse/lexer.ts";
@@ -9,6 +10,11 @@ import type { Term } from "./parse/syntax.ts";
 /** Throws unless the text is one query. Gives the tables that it names, other than those that its WITH defines. */
 export function checkSyntax(sql: string): { tables: string[] } {
   return { tables: [...new Set(parsed(sql).cursor.freeTables.map(({ name }) => name))] };
+}
+
+/** The same tables, in backquotes, which keep apart `a.b`.c and a.`b.c`. A query's views may have these as their keys. */
+export function quotedTables(sql: string): string[] {
+  return [...new Set(parsed(sql).cursor.freeTables.map(({ parts }) => quotedPath(parts)))];
 }
 
 /** Throws unless the text is exactly one expression. Gives it in a form that is safe to put between parentheses. */

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { inspect } from "node:util";
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { SparkCluster } from "../../src/dataset/spark/cluster.ts";
 import { Dataset, spark, Table } from "../../src/index.ts";
 import { field } from "../../src/schema/types.ts";
 import { compileQuery, sparkLiteral, sparkName } from "../../src/sql/index.ts";
@@ -25,6 +26,23 @@ it("keeps any text a literal or a name in the SQL that it sends", () => {
     expect(tokensFor(value)).toEqual(plain.map(([kind, held]) => [kind, held === "plain" ? value : held]));
   };
   fc.assert(fc.property(text, keepsShape), { seed: 1 });
+});
+
+it.each([
+  ["select * from shop.sales.orders", ["`shop`.`sales`.`orders`"]],
+  ["select `v1.0`.n from `my.shop`.`v1.0`", ["`my.shop`.`v1.0`"]],
+  ["select * from `a``.b`", ["`a``.b`"]],
+  ["select * from `a.b`.c, a.`b.c`, a.b.c as d", ["`a.b`.`c`", "`a`.`b.c`", "`a`.`b`.`c`"]],
+  ["with `a.b` as (select 1 as one) select b.* from `a.b`, a.b", ["`a`.`b`"]],
+])("asks the catalog for each table of: %s", async (sql, names) => {
+  // Each table has a column of its own, which shows that the query took it for no other.
+  const columns = ["n", "o", "p"].slice(0, names.length);
+  const schemaOf = vi.spyOn(SparkCluster.prototype, "schemaOf").mockRejectedValue(new Error("One table too many."));
+  onTestFinished(() => schemaOf.mockRestore());
+  for (const name of columns) schemaOf.mockResolvedValueOnce([field(name, "string")]);
+  const schema = await spark(ADDRESS).sql(sql).schema();
+  expect(schemaOf.mock.calls.map(([statement]) => statement)).toEqual(names.map((name) => `SELECT * FROM ${name}`));
+  expect(schema.map(({ name }) => name)).toEqual(columns);
 });
 
 it("refuses, before it calls the cluster, what cannot run on one", async () => {

@@ -5,7 +5,7 @@ import { query, type Relation } from "../../engine/relation.ts";
 import type { SparkOptions } from "../../engine/spark/connect.ts";
 import { LakegateError } from "../../errors.ts";
 import type { Dataset } from "../../plugin/index.ts";
-import { checkSyntax, sparkName } from "../../sql/index.ts";
+import { quotedTables } from "../../sql/index.ts";
 import { datasetOf } from "../dataset.ts";
 import { SparkCluster } from "./cluster.ts";
 
@@ -24,7 +24,7 @@ export function spark(address: string, options: SparkOptions = {}): Engine {
   const cluster = new SparkCluster(address, options);
   const engine: Engine = {
     sql(text) {
-      const { tables } = checkSyntax(text);
+      const tables = quotedTables(text);
       return datasetOf(async ({ signal }) => {
         const views: [string, Relation][] = [];
         for (const name of tables) views.push([name, await catalogTable(cluster, name, signal)]);
@@ -47,6 +47,6 @@ export function clusterOf(engine: Engine | undefined): SparkCluster | undefined 
 }
 
 async function catalogTable(cluster: SparkCluster, name: string, signal: AbortSignal | undefined): Promise<Relation> {
-  const statement = `SELECT * FROM ${name.split(".").map(sparkName).join(".")}`;
+  const statement = `SELECT * FROM ${name}`;
   return clusterSource(cluster, await cluster.schemaOf(statement, signal), async () => statement);
 }

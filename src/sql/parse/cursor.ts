@@ -8,7 +8,7 @@ export const MAX_DEPTH = 200;
 export class Cursor {
   readonly tokens: readonly Token[];
   /** Tables that no enclosing WITH defines, each with the positions of its name among the tokens. */
-  readonly freeTables: { name: string; from: number; to: number; aliased: boolean }[] = [];
+  readonly freeTables: { name: string; parts: string[]; from: number; to: number; aliased: boolean }[] = [];
   /** In lower case, the names that enclosing WITH clauses define. */
   readonly definedTables: string[] = [];
   index = 0;

@@ -198,18 +198,19 @@ function table(cursor: Cursor): Source {
     cursor.fail("a table");
   }
   const from = cursor.index;
-  let name = cursor.name();
-  while (cursor.accept(".")) name += `.${cursor.name()}`;
+  const parts = [cursor.name()];
+  while (cursor.accept(".")) parts.push(cursor.name());
+  const name = parts.join(".");
   if (cursor.sees("(")) throw unsupported(`the table function ${name}`, "SQL reads only the tables it is given.");
   if (cursor.sees("version", "as", "of") || cursor.sees("timestamp", "as", "of")) {
     throw unsupported("AS OF", "Open the version that you want as a dataset.");
   }
   const to = cursor.index;
   const alias = tableAlias(cursor);
-  if (!cursor.definedTables.includes(name.toLowerCase())) {
-    cursor.freeTables.push({ name, from, to, aliased: alias !== undefined });
+  if (parts.length > 1 || !cursor.definedTables.includes(name.toLowerCase())) {
+    cursor.freeTables.push({ name, parts, from, to, aliased: alias !== undefined });
   }
-  return { kind: "table", name, alias };
+  return { kind: "table", name, parts, alias };
 }
 
 function tableAlias(cursor: Cursor): Alias | undefined {

@@ -87,7 +87,13 @@ export interface Alias {
 }
 
 export type Source =
-  | { readonly kind: "table"; readonly name: string; readonly alias: Alias | undefined }
+  | {
+      readonly kind: "table";
+      readonly name: string;
+      /** The name, cut at the dots that are outside backquotes. */
+      readonly parts: readonly string[];
+      readonly alias: Alias | undefined;
+    }
   | { readonly kind: "derived"; readonly body: Body; readonly alias: Alias | undefined }
   | {
       readonly kind: "lateral";

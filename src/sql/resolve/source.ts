@@ -1,5 +1,6 @@
 /** The FROM clause: tables, sub-queries, joins and lateral views. */
 
+import { quotedPath } from "../../schema/ddl.ts";
 import { sameName } from "../../schema/types.ts";
 import { invalid, nearNames, unsupported } from "../errors.ts";
 import { applyFunction } from "../functions/index.ts";
@@ -18,11 +19,7 @@ export function resolveSource(source: Source | undefined, around: Surroundings):
     case undefined:
       return { plan: { kind: "values", rows: [[]], columns: [] }, entries: [] };
     case "table":
-      return named(
-        around,
-        table(source.name, around),
-        source.alias ?? { name: source.name.split(".").at(-1) ?? "", columns: [] },
-      );
+      return named(around, table(source, around), source.alias ?? { name: source.parts.at(-1) ?? "", columns: [] });
     case "derived":
       return named(around, resolveBody(source.body, around), source.alias);
     case "join":
@@ -42,12 +39,16 @@ export function resolveSource(source: Source | undefined, around: Surroundings):
   }
 }
 
-function table(name: string, { compilation, defined }: Surroundings): Plan {
-  const definition = defined.get(name.toLowerCase()) ?? -1;
+function table({ name, parts }: Source & { kind: "table" }, { compilation, defined }: Surroundings): Plan {
+  const definition = parts.length > 1 ? -1 : (defined.get(name.toLowerCase()) ?? -1);
   const columns = compilation.definitions[definition]?.columns;
   if (columns) return renamed(compilation, { kind: "defined", definition, columns }, undefined);
   const views = Object.entries(compilation.views);
-  const view = views.find(([key]) => key === name) ?? views.find(([key]) => sameName(key, name));
+  const quoted = quotedPath(parts);
+  const view =
+    views.find(([key]) => key === quoted) ??
+    views.find(([key]) => key === name) ??
+    views.find(([key]) => sameName(key, name));
   if (!view)
     throw invalid(
       `There is no table ${name}.${nearNames(name, [...Object.keys(compilation.views), ...defined.keys()])}`,
