@@ -21,9 +21,11 @@ describe("commands", () => {
   });
 
   it("export a contract that preflight checks rows against", async () => {
-    const { run } = workspace({ "a.csv": PEOPLE });
+    const { run, json } = workspace({ "a.csv": PEOPLE });
     await run("write", "t", "a.csv", "--key", "id");
     const contract = JSON.parse((await run("contract", "export", "t")).stdout);
+    expect(await json("contract", "export", "t")).toEqual({ status: 0, body: contract });
+    expect((await json("contract", "export", "missing")).body.error.kind).toBe("not-found");
     expect((await preflight([{ id: 3 }], contract)).outcome).toBe("passed");
     expect((await preflight([{ name: "Cy" }], contract)).outcome).toBe("rejected");
   });

@@ -57,7 +57,7 @@ export function contractCommand(program: Command): void {
     .argument("<table>", "the table's folder")
     .addHelpText("after", examples("lakegate contract export lake/people"))
     .action(exportContract);
-  addStoreFlags(exportCommand);
+  for (const add of [addStoreFlags, addJsonFlag]) add(exportCommand);
 
   const setCommand = contract
     .command("set")
