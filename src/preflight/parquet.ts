@@ -1,6 +1,13 @@
 /** Parquet bytes as typed rows. hyparquet rounds decimals and timestamps, so it is asked only for the stored values. */
 
-import { parquetMetadata, parquetReadObjects, parquetSchema, type SchemaElement, type SchemaTree } from "hyparquet";
+import {
+  type Compressors,
+  parquetMetadata,
+  parquetReadObjects,
+  parquetSchema,
+  type SchemaElement,
+  type SchemaTree,
+} from "hyparquet";
 import {
   decompressBrotli,
   decompressGzip,
@@ -8,6 +15,7 @@ import {
   decompressLz4Raw,
   decompressZstd,
 } from "hyparquet-compressors";
+import { assertSoundLengths } from "../delta/parquet-lengths.ts";
 import type { View } from "../engine/alasql/run.ts";
 import { MAX_DEPTH } from "../engine/column.ts";
 import { LakegateError } from "../errors.ts";
@@ -18,6 +26,14 @@ import { arrayOf, decimal, MAX_PRECISION, mapOf } from "../sql/types.ts";
 
 /** A small file can stand for more values than memory holds. */
 const MOST_VALUES = 20_000_000;
+
+const CODECS: Compressors = {
+  GZIP: decompressGzip,
+  BROTLI: decompressBrotli,
+  ZSTD: (input) => decompressZstd(input),
+  LZ4: decompressLz4,
+  LZ4_RAW: decompressLz4Raw,
+};
 
 interface Reader {
   readonly type: DataType;
@@ -37,18 +53,13 @@ export async function readParquet(bytes: Uint8Array<ArrayBuffer>): Promise<View>
     const values = chunks.reduce((sum, chunk) => sum + Number(chunk.meta_data?.num_values), 0);
     if (!(values <= MOST_VALUES)) throw undecided(`for a Parquet file of more than ${MOST_VALUES} values`);
     const { type, read } = structReader(parquetSchema(metadata));
+    assertSoundLengths({ file: bytes.buffer, metadata, compressors: CODECS });
     const stored = await parquetReadObjects({
       file: bytes.buffer,
       metadata: { ...metadata, schema: metadata.schema.map(({ converted_type, logical_type, ...bare }) => bare) },
       utf8: false,
       parsers: { timestampFromNanoseconds: (nanos: bigint) => nanos },
-      compressors: {
-        GZIP: decompressGzip,
-        BROTLI: decompressBrotli,
-        ZSTD: (input) => decompressZstd(input),
-        LZ4: decompressLz4,
-        LZ4_RAW: decompressLz4Raw,
-      },
+      compressors: CODECS,
     });
     return { schema: type.fields, rows: stored.map(read) };
   } catch (cause) {

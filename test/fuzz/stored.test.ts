@@ -5,6 +5,7 @@ import { join, relative } from "node:path";
 import { expect, it } from "vitest";
 import { decodeContract } from "../../src/contract/contract.ts";
 import { decodeCommit } from "../../src/delta/actions.ts";
+import { passesChecksum } from "../../src/delta/checkpoint/checksum.ts";
 import { readCheckpoint } from "../../src/delta/checkpoint/read.ts";
 import { writeCheckpoint } from "../../src/delta/checkpoint/write.ts";
 import { extendDeletionVectors, readDeletedRows } from "../../src/delta/deletion-vector.ts";
@@ -13,6 +14,7 @@ import { checkpointPath, commitPath } from "../../src/delta/paths.ts";
 import { applyCommit } from "../../src/delta/snapshot.ts";
 import { MemoryStore, Table } from "../../src/index.ts";
 import { readRun } from "../../src/keys/run.ts";
+import { readParquet } from "../../src/preflight/parquet.ts";
 import { parseSchema } from "../../src/sql/index.ts";
 import { recordIn } from "../../src/timeline/record.ts";
 import { planChecks } from "../../src/validation/plan.ts";
@@ -88,6 +90,21 @@ it("gives a checkpoint's own table or none", options, async () => {
   const bytes = await store.get(path);
   const intact = await read(bytes);
   await fuzz(1000, damaged(bytes), async (other) => expect(await read(other)).toEqual(intact));
+});
+
+// A decoder that believes a damaged length never returns, or ends the process.
+it("ends on a checkpoint that has no checksum, as another engine's has not", options, async () => {
+  const path = pathOf(".checkpoint.parquet");
+  const bytes = Buffer.from(FILES[path].toString("latin1").replace("lakegate.crc32", "stranger.crc32"), "latin1");
+  expect(passesChecksum(bytes)).toBeUndefined();
+  await fuzz(1000, damaged(bytes), async (other) =>
+    readCheckpoint(await storeOf({ [path]: other }), { paths: [path] }),
+  );
+});
+
+it("ends on a Parquet file that is given to preflight", options, () => {
+  const bytes = readFileSync(join(projectRoot, "test/fixtures/spark-sql/t.parquet"));
+  return fuzz(1500, damaged(bytes), (other) => readParquet(new Uint8Array(other)));
 });
 
 it("plans a stored contract", options, () => {

@@ -1,5 +1,6 @@
 /** When archived commits completed, from the Parquet files of the timeline's history (table version 8 on). */
 
+import { assertSoundLengths } from "../../delta/parquet-lengths.ts";
 import type { Store } from "../../store/store.ts";
 import type { HudiConfig } from "./config.ts";
 import { damaged, unsupported } from "./errors.ts";
@@ -38,12 +39,16 @@ export async function readCompletionTimes(
 }
 
 async function entriesIn(path: string, bytes: Uint8Array) {
-  const [{ parquetReadObjects }, { compressors }] = await Promise.all([
+  const [{ parquetMetadata, parquetReadObjects }, { compressors }] = await Promise.all([
     import("hyparquet"),
     import("hyparquet-compressors"),
   ]);
-  const columns = ["instantTime", "completionTime"];
-  return parquetReadObjects({ file: new Uint8Array(bytes).buffer, columns, compressors }).catch((error) => {
+  const file = new Uint8Array(bytes).buffer;
+  try {
+    const reading = { file, metadata: parquetMetadata(file), columns: ["instantTime", "completionTime"], compressors };
+    assertSoundLengths(reading);
+    return await parquetReadObjects(reading);
+  } catch (error) {
     throw damaged(path, "cannot be decoded", error);
-  });
+  }
 }

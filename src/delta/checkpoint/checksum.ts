@@ -20,10 +20,10 @@ export function seal(file: Uint8Array): Uint8Array {
   return file;
 }
 
-/** False for a file with no checksum, such as another engine's. */
-export function failsChecksum(file: Uint8Array): boolean {
+/** Undefined for a file with no checksum, such as another engine's. */
+export function passesChecksum(file: Uint8Array): boolean | undefined {
   const at = digitsAt(file);
-  return at !== undefined && !checksumOf(file, at).equals(file.subarray(at, at + DIGITS));
+  return at === undefined ? undefined : checksumOf(file, at).equals(file.subarray(at, at + DIGITS));
 }
 
 function digitsAt(file: Uint8Array): number | undefined {

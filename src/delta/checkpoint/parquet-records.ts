@@ -2,7 +2,8 @@ import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema }
 import { pacer } from "../../engine/pace.ts";
 import { isObject } from "../../schema/json-shape.ts";
 import type { JsonObject } from "../actions.ts";
-import { failsChecksum } from "./checksum.ts";
+import { assertSoundLengths } from "../parquet-lengths.ts";
+import { passesChecksum } from "./checksum.ts";
 import { KINDS_KEY } from "./layout.ts";
 import { statsAsJson } from "./parsed-stats.ts";
 
@@ -10,7 +11,8 @@ export const ROWS_AT_ONCE = 1000;
 
 /** The rows of a Parquet checkpoint, in the form that they have in a JSON commit, some at a time. */
 export async function* readParquetRecords(bytes: Uint8Array): AsyncGenerator<JsonObject[]> {
-  if (failsChecksum(bytes)) throw new Error("its checksum is wrong");
+  const isIntact = passesChecksum(bytes);
+  if (isIntact === false) throw new Error("its checksum is wrong");
   const pace = pacer();
   const file = new Uint8Array(bytes).buffer;
   const metadata = parquetMetadata(file);
@@ -28,6 +30,7 @@ export async function* readParquetRecords(bytes: Uint8Array): AsyncGenerator<Jso
     await pace();
     const rowEnd = rowStart + Number(group.num_rows);
     const columns = kinds[index];
+    if (!isIntact) assertSoundLengths({ file, metadata: { ...metadata, row_groups: [group] }, ...codecs });
     const rows = await parquetReadObjects({ file, metadata, rowStart, rowEnd, columns, ...codecs });
     for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
       await pace();
