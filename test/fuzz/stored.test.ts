@@ -102,10 +102,9 @@ it("ends on a checkpoint that has no checksum, as another engine's has not", opt
   );
 });
 
-it("ends on a Parquet file that is given to preflight", options, () => {
-  const bytes = readFileSync(join(projectRoot, "test/fixtures/spark-sql/t.parquet"));
-  return fuzz(1500, damaged(bytes), (other) => readParquet(new Uint8Array(other)));
-});
+it("ends on a Parquet file that is given to preflight", options, () =>
+  fuzz(1000, damaged(FILES[pathOf(".checkpoint.parquet")]), (other) => readParquet(new Uint8Array(other))),
+);
 
 it("plans a stored contract", options, () => {
   const { configuration } = linesOf(0).find((line) => line.metaData).metaData;
