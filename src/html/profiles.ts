@@ -1,11 +1,11 @@
 /** Each column's latest profile beside its baseline's, from a monitored table's profile and drift datasets. */
 
+import { describeBaseline } from "../../validators/drift/words.ts";
 import { LakegateError } from "../errors.ts";
 import type { Baseline, Check, Dataset, Row } from "../plugin/index.ts";
 import type { Table } from "../table/table.ts";
 import { binsOf, categoryBins } from "./bins.ts";
 import type { ColumnProfile, Figure } from "./model.ts";
-import { baselineInWords } from "./sentences.ts";
 import type { SourceColumn } from "./site.ts";
 
 const TRAILING: Baseline = { commits: 10 };
@@ -74,7 +74,7 @@ export async function readProfiles(
     const changes = isSensitive || isTime ? undefined : drift.find((row) => row.column_name === column);
     const profile: ColumnProfile = {
       sides: [`Version ${now.last_version}`, then ? "Baseline" : null],
-      baseline: then && baselineInWords(against),
+      baseline: then && describeBaseline(against),
       figures: Object.entries(labels).flatMap(([name, label]) =>
         figure(now, name) === null ? [] : [[label, figure(now, name), figure(then, name)] as const],
       ),

@@ -1,6 +1,7 @@
 /** A contract in plain words. */
 
-import type { Baseline, Check, MonitorCheck, QueryCheck, RowCheck, Threshold } from "../plugin/index.ts";
+import { describeMonitor } from "../../validators/drift/words.ts";
+import type { Check, MonitorCheck, QueryCheck, RowCheck, Threshold } from "../plugin/index.ts";
 import { sameName } from "../schema/types.ts";
 import type { TableContract } from "../table/reading.ts";
 import { countOf } from "../validation/results.ts";
@@ -85,43 +86,15 @@ function ofQueryCheck({ sql, expect, scope, action }: QueryCheck): Sentence {
   return joined([`On ${SCOPES[scope]}, `], code`${sql}`, demand(), [action === "warn" ? " It only warns." : ""]);
 }
 
-function ofMonitor({ columns, sliceBy = [], test, action }: MonitorCheck): Sentence {
-  const subject = columns ? code`${columns.join(", ")}` : ["its columns"];
-  const ending = joined(sliceBy.length > 0 ? code`, as a whole and by ${sliceBy.join(", ")}.` : ["."], [
-    action === "warn" ? " It only warns." : "",
-  ]);
-  if (!test) return joined(["Each commit keeps a profile of "], subject, ending);
-  if (test.kind === "drift")
-    return joined(["A write must not drift in "], subject, [` from ${baselineInWords(test.against)}`], ending);
-  const { metric, commits, deviations, maxIncrease, maxDecrease } = test;
-  const bounds = [
-    deviations !== undefined && `${countOf(deviations, "deviation")} from`,
-    maxIncrease !== undefined && `${percent(maxIncrease)} above`,
-    maxDecrease !== undefined && `${percent(maxDecrease)} below`,
-  ];
-  const usual = commits === 1 ? "the last commit's" : `its mean over the last ${commits} commits`;
-  return joined(
-    code`A write's ${metric}`,
-    columns ? joined([" of "], subject) : [""],
-    [` must be at most ${bounds.filter(Boolean).join(" or ")} ${usual}`],
-    ending,
-  );
-}
-
-export function baselineInWords(baseline: Baseline): string {
-  if ("commits" in baseline) return `the rows of up to ${countOf(baseline.commits, "commit")} before it`;
-  if ("within" in baseline) return `the rows written in the ${baseline.within} before it`;
-  if ("version" in baseline) return `the table at version ${baseline.version}`;
-  return "savepoint" in baseline ? `the table at the savepoint ${baseline.savepoint}` : `the view ${baseline.view}`;
-}
-
-function percent(share: number): string {
-  return `${Number((share * 100).toPrecision(6))}%`;
+function ofMonitor(check: MonitorCheck): Sentence {
+  const phrase = describeMonitor(check, (text) => `\0${text}\0`).split("\0");
+  const ending = check.action === "warn" ? ". It only warns." : ".";
+  return joined([check.test ? "In each write, " : "The table "], phrase, [ending]);
 }
 
 function amount(threshold: Threshold): string {
   if ("rows" in threshold) return countOf(threshold.rows, "row");
-  return `${percent(threshold.share)} of the rows`;
+  return `${Number((threshold.share * 100).toPrecision(6))}% of the rows`;
 }
 
 /** Each value in the template is shown as code. */

@@ -61,6 +61,9 @@ describe("a table's report", () => {
 
     const open = await build();
     for (const id of [1, 2, 3, 4]) expect(open.text).toContain(`secret${id}`);
+    expect(open.index.checks[0].sentence).toEqual([
+      expect.stringMatching(/^In each write, the columns must not drift from the last 10 commits \(limits: .*\)\.$/),
+    ]);
     expect(open.load(open.index.columns[3].profile).bins).toEqual([
       { label: "Lyon", current: 1, baseline: 0 },
       { label: "Ghent", current: 0, baseline: 1 },
