@@ -44,3 +44,12 @@ export function object(members: Readonly<Record<string, Shape>>): Shape {
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+/** Undefined for text that is not JSON. */
+export function jsonIn(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    return undefined;
+  }
+}

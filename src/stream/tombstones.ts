@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { DELETE_MARKER } from "../contract/columns.ts";
+import { jsonIn } from "../schema/json-shape.ts";
 
 /**
  * A tombstone as the JSON of a row that deletes its key. The message's key is an object with the key's columns or, if
@@ -13,7 +14,7 @@ export function deleteMarkerFor(
   if (!messageKey?.length || column === undefined || !isUtf8(messageKey)) return undefined;
   const text = Buffer.from(messageKey).toString();
   // Parsed only to tell its kind. The text itself is passed on, with all of its digits.
-  const parsed = parse(text);
+  const parsed = jsonIn(text);
   const marked = (members: string): Uint8Array => Buffer.from(`{"${DELETE_MARKER}":true,${members}`);
   if (typeof parsed === "object" && parsed !== null) {
     return key.every((name) => hasValue(parsed, name.split("."))) ? marked(text.trimStart().slice(1)) : undefined;
@@ -22,14 +23,6 @@ export function deleteMarkerFor(
   if (key.length > 1 || column.includes(".") || /\p{Cc}/u.test(text)) return undefined;
   const isLiteral = typeof parsed === "string" || /^-?(0|[1-9]\d*)$/.test(text);
   return marked(`${JSON.stringify(column)}:${isLiteral ? text : JSON.stringify(text)}}`);
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function hasValue(value: unknown, [name, ...inner]: readonly string[]): boolean {

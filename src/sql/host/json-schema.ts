@@ -1,24 +1,16 @@
 import { createRequire } from "node:module";
 import type * as Library from "@cfworker/json-schema";
+import { jsonIn } from "../../schema/json-shape.ts";
 import { invalid } from "../errors.ts";
 import { remembered } from "./remembered.ts";
 
-/** Undefined for text that is not JSON. */
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function isJson(text: string): boolean {
-  return parsed(text) !== undefined;
+  return jsonIn(text) !== undefined;
 }
 
 /** This library interprets a schema. Others compile one to code, which a stored check must never become. */
 export const jsonSchemaOf = remembered((text): Library.Validator => {
-  const schema = parsed(text) as Library.Schema | undefined;
+  const schema = jsonIn(text) as Library.Schema | undefined;
   if (typeof schema !== "object" || schema === null || Array.isArray(schema)) {
     throw invalid("A JSON Schema must be a JSON object.");
   }
@@ -32,6 +24,6 @@ export const jsonSchemaOf = remembered((text): Library.Validator => {
 });
 
 export function matchesJsonSchema(text: string, schema: string): boolean {
-  const value = parsed(text);
+  const value = jsonIn(text);
   return value !== undefined && jsonSchemaOf(schema).validate(value).valid;
 }
