@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { preflight } from "../../src/preflight/index.ts";
-import { saved } from "../settings/support.ts";
+import { saved } from "../support/environment.ts";
 import { NO_NULL_NAMES, workspace } from "./support.ts";
 
 const PEOPLE = "id,name,email\n1,Ada,ada@example.com\n2,,bo@example.com\n";

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { ConversionError, Dataset, Table, Timestamp } from "../../src/index.ts";
-import { saved } from "../input/support.ts";
-import { tempFolder } from "../support/environment.ts";
+import { saved, tempFolder } from "../support/environment.ts";
 
 describe("Dataset.open", () => {
   it("refuses a misspelt option", async () => {

@@ -8,7 +8,8 @@ import { columnsOf, dataTypeOf } from "../../src/engine/duckdb/types.ts";
 import { fixedSource } from "../../src/engine/relation.ts";
 import { formatSchema } from "../../src/schema/ddl.ts";
 import { parseSchema } from "../../src/sql/index.ts";
-import { failure, openSession, readFile, readObjects, readPaths, saved } from "./support.ts";
+import { saved } from "../support/environment.ts";
+import { failure, openSession, readFile, readObjects, readPaths } from "./support.ts";
 
 const csvParts = (session, ...texts) =>
   readFiles(

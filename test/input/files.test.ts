@@ -5,8 +5,8 @@ import { describe, expect, it, vi } from "vitest";
 import { conform } from "../../src/dataset/conform/index.ts";
 import { readFiles } from "../../src/dataset/files/index.ts";
 import { quoteText } from "../../src/sql/duckdb/text.ts";
-import { tempFolder } from "../support/environment.ts";
-import { failure, openSession, readFile, readPaths, saved } from "./support.ts";
+import { saved, tempFolder } from "../support/environment.ts";
+import { failure, openSession, readFile, readPaths } from "./support.ts";
 
 const CLEAN = "id,name,price\n1,Zoë €,1.5\n2,Bo,\n";
 const EXPECTED = {

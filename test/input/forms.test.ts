@@ -5,7 +5,8 @@ import { describe, expect, it } from "vitest";
 import { loadSuite } from "../../src/expectations/file.ts";
 import { loadRules, resolveOptions } from "../../src/index.ts";
 import { readProjectFile } from "../../src/project/config.ts";
-import { failure, readFile, saved } from "./support.ts";
+import { saved } from "../support/environment.ts";
+import { failure, readFile } from "./support.ts";
 
 const SCHEMA = "name string, day date, price double";
 const ROW = { name: "Zoë", day: "2026-02-03", price: -1234.5 };

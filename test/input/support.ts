@@ -1,5 +1,3 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { typedRelation } from "../../src/dataset/conform/index.ts";
 import { readFiles } from "../../src/dataset/files/index.ts";
@@ -8,19 +6,12 @@ import { readJsonRows } from "../../src/engine/duckdb/rows.ts";
 import { Session } from "../../src/engine/duckdb/session.ts";
 import { formatSchema } from "../../src/schema/ddl.ts";
 import { parseSchema } from "../../src/sql/index.ts";
-import { tempFolder } from "../support/environment.ts";
+import { saved } from "../support/environment.ts";
 
 export function openSession() {
   const session = new Session();
   onTestFinished(() => session.close());
   return session;
-}
-
-export function saved(name, content, folder = tempFolder()) {
-  const path = join(folder, name);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content);
-  return path;
 }
 
 async function typed(session, parts, ddl) {

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { Dataset, loadRules, resolveOptions, Table } from "../../src/index.ts";
 import { example } from "../cli/support.ts";
-import { tempFolder } from "../support/environment.ts";
-import { rule, saved } from "./support.ts";
+import { saved, tempFolder } from "../support/environment.ts";
+import { rule } from "./support.ts";
 
 const summary = (checks) => checks.map(({ name, action, scope }) => [name, action, scope].filter(Boolean).join(" "));
 const refused = (loading, message) =>

@@ -9,8 +9,9 @@ import {
   validate,
 } from "../../src/index.ts";
 import { example } from "../cli/support.ts";
+import { saved } from "../support/environment.ts";
 import { newTable, rejection, rowsOf } from "../support/tables.ts";
-import { brokenRules, resultFor, rule, saved, sideRows, statsCounts } from "./support.ts";
+import { brokenRules, resultFor, rule, sideRows, statsCounts } from "./support.ts";
 
 const ids = async (table, id = "id") => (await rowsOf(table, id)).map((row) => Number(row[id]));
 const gated = async (rules, options) => newTable({ ...options, validators: await loadRules(rules) });

@@ -1,13 +1,4 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { Dataset } from "../../src/index.ts";
-import { tempFolder } from "../support/environment.ts";
-
-export function saved(name, content) {
-  const path = join(tempFolder(), name);
-  writeFileSync(path, content);
-  return path;
-}
 
 /** A row of a Spark Expectations rules table. */
 export function rule(name, expectation, fields = {}) {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { COUNT, LIST, QUERIES, resolve, SINGLE, saved } from "./support.ts";
+import { saved } from "../support/environment.ts";
+import { COUNT, LIST, QUERIES, resolve, SINGLE } from "./support.ts";
 
 const FIRST = `${COUNT} where name = 'Zoë'#0`;
 const SECOND = String.raw`${COUNT} where phone rlike '\\D--'#0`;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { PreCommitValidator } from "../../src/plugin/index.ts";
-import { tempFolder } from "../support/environment.ts";
-import { COUNT, LIST, resolve, saved } from "./support.ts";
+import { saved, tempFolder } from "../support/environment.ts";
+import { COUNT, LIST, resolve } from "./support.ts";
 
 const METHOD = "validateRecordsBeforeAndAfter() {}";
 const IMPORT = 'import { PreCommitValidator, singleResult } from "lakegate";';

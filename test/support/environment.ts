@@ -1,6 +1,6 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { describe, it, onTestFinished } from "vitest";
 
 export const projectRoot = resolve(import.meta.dirname, "../..");
@@ -23,4 +23,11 @@ export function describeWith(path, remedy, name, suite) {
     if (process.env.CI) throw new Error(reason);
     context.skip(reason);
   });
+}
+
+export function saved(name, content, folder = tempFolder()) {
+  const path = join(folder, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+  return path;
 }
