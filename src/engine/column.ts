@@ -2,6 +2,7 @@
 
 import { LakegateError } from "../errors.ts";
 import { type DataType, field, type Schema } from "../schema/types.ts";
+import { copyBytes } from "./bytes.ts";
 
 /** The most rows that the engine takes or gives at a time. */
 export const CHUNK_ROWS = 2048;
@@ -56,6 +57,23 @@ export interface PackedColumn extends Slots {
   readonly bytes: Uint8Array;
 }
 
+/** Text or binary values that lie anywhere in one piece of memory. A NULL has the length 0. */
+export interface SlicedColumn extends Slots {
+  readonly layout: "sliced";
+  readonly view: DataView;
+  readonly starts: Int32Array;
+  readonly lengths: Int32Array;
+}
+
+/** Values without nesting, with no string or array made for each. */
+export type RawColumn = FixedColumn | SlicedColumn;
+
+/** Its memory is used again for the next one. */
+export interface BorrowedChunk {
+  readonly rowCount: number;
+  readonly columns: readonly RawColumn[];
+}
+
 /** A chunk on its way to the engine or to Arrow, which take packed values much faster than single ones. */
 export interface InputChunk {
   readonly rowCount: number;
@@ -73,6 +91,18 @@ export function joinChunks(chunks: readonly Chunk[]): FlatColumn[] {
       ? { layout: "fixed", present, bytes: Buffer.concat((pieces as FixedColumn[]).map(({ bytes }) => bytes)) }
       : { layout: "variable", present, items: (pieces as VariableColumn[]).flatMap(({ items }) => Array.from(items)) };
   });
+}
+
+/** A copy that lasts. */
+export function pack({ present, view, starts, lengths }: SlicedColumn): PackedColumn {
+  const offsets = new Int32Array(present.length + 1);
+  for (let row = 0; row < present.length; row++) offsets[row + 1] = (offsets[row] as number) + (lengths[row] as number);
+  const bytes = new Uint8Array(offsets[present.length] as number);
+  const target = viewOf(bytes);
+  for (let row = 0; row < present.length; row++) {
+    copyBytes(view, starts[row] as number, target, offsets[row] as number, lengths[row] as number);
+  }
+  return { layout: "packed", present, offsets, bytes };
 }
 
 /** The bytes that one value of a fixed-width type takes. */

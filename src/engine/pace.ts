@@ -2,12 +2,20 @@ import { setImmediate } from "node:timers/promises";
 
 const TURN_MILLISECONDS = 8;
 
+export interface Pace {
+  (): Promise<void>;
+  /** For loops so tight that even an idle await would show. */
+  isDue(): boolean;
+}
+
 /** Makes a function to await between pieces of long synchronous work. It lets the event loop run when that is due. */
-export function pacer(): () => Promise<void> {
+export function pacer(): Pace {
   let turnStart = performance.now();
-  return async () => {
-    if (performance.now() - turnStart < TURN_MILLISECONDS) return;
+  const isDue = (): boolean => performance.now() - turnStart >= TURN_MILLISECONDS;
+  const pace = async (): Promise<void> => {
+    if (!isDue()) return;
     await setImmediate();
     turnStart = performance.now();
   };
+  return Object.assign(pace, { isDue });
 }

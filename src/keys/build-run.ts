@@ -1,28 +1,29 @@
 /** The one way that a run is made: for new files, for files that were missed, and to fold small runs into one. */
 
-import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { scanTable } from "../dataset/delta-scan.ts";
 import type { AddFile } from "../delta/actions.ts";
 import type { TableState } from "../delta/snapshot.ts";
-import { type Column, type Positions, range } from "../engine/column.ts";
-import { readChunks, streamChunks } from "../engine/duckdb/rows.ts";
+import { GrowingBytes } from "../engine/bytes.ts";
+import { CHUNK_ROWS, type FixedColumn } from "../engine/column.ts";
+import { borrowChunks } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
-import { query } from "../engine/relation.ts";
-import { onDisk } from "../store/disk.ts";
+import { query, type Relation } from "../engine/relation.ts";
+import { appendAll, WriteBehind } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
 import { rowsIn } from "./coverage.ts";
 import { type EntryRows, layoutOf, wordsOf } from "./entries.ts";
+import { EntrySorter } from "./entry-sorter.ts";
 import { type IndexSpec, indexedValuesAndPlace, withDigests } from "./index-spec.ts";
-import type { Run } from "./run.ts";
+import { IN_MEMORY_BYTES, type Run } from "./run.ts";
 import { RunEncoder } from "./run-encoder.ts";
 
-/** A new file's rows, while the batch that it was made from is still in memory. */
-export interface HeldRows {
-  /** By an index's signature, the batch's `high` and `low`, NULL where a row is left out, and its carried values. */
-  readonly entries: ReadonlyMap<string, readonly Column[]>;
-  /** The batch's rows that the file has, in its order. */
-  readonly rows: Positions;
+/** The entries of some new files, one of which this is about, while the session that wrote them is open. */
+export interface HeldEntries {
+  /** By an index's signature. */
+  readonly sorters: ReadonlyMap<string, EntrySorter>;
+  readonly place: number;
+  readonly fileCount: number;
 }
 
 export interface RunTarget {
@@ -33,7 +34,7 @@ export interface RunTarget {
   /** Data files that are still staged. */
   readonly local: ReadonlyMap<string, string> | undefined;
   /** Those of them that need not be read. */
-  readonly held: ReadonlyMap<string, HeldRows | undefined> | undefined;
+  readonly held: ReadonlyMap<string, HeldEntries | undefined> | undefined;
 }
 
 export interface BuiltRun {
@@ -56,52 +57,69 @@ export async function buildRun(
 ): Promise<BuiltRun> {
   const covers = table.files.map((file) => file.path);
   const count = rowsIn(table.files);
-  const inMemory = heldEntries(spec, table.files, held);
-  const entries = inMemory ? [inMemory] : readEntries(session, store, table, spec, local, count);
+  const narrowRows = (): Relation => {
+    const files = table.files.map(({ deletionVector: _, ...whole }) => whole);
+    const covered = scanTable(store, { ...table, files }, { positions: true, local });
+    return query(`select ${indexedValuesAndPlace(spec, "t")} from covered t`, { covered });
+  };
+  const sorter = sorterOf(spec, table.files, held) ?? (await sorterFromFiles(session, spec, narrowRows(), count));
+  const entries = sorter.canSort ? sorter.sorted() : sortedByEngine(session, spec, narrowRows());
   const encoder = new RunEncoder(layoutOf(spec), count, covers);
   const localPath = join(folder, basename(path));
-  await onDisk(`write ${localPath}`, () => writeFile(localPath, encoder.blocks(entries)));
+  const behind = new WriteBehind();
+  try {
+    for await (const block of encoder.blocks(entries)) {
+      await appendAll(localPath, [block]);
+      if (block.length > IN_MEMORY_BYTES) behind.grew(localPath);
+    }
+  } finally {
+    await behind.stop();
+  }
   return { run: encoder.run(path), localPath, mayRepeat: encoder.mayRepeat };
 }
 
-async function* readEntries(
-  session: Session,
-  store: Store,
-  table: TableState,
-  spec: IndexSpec,
-  local: RunTarget["local"],
-  count: number,
-): AsyncGenerator<EntryRows> {
-  const files = table.files.map(({ deletionVector: _, ...whole }) => whole);
-  const rows = query(`select ${indexedValuesAndPlace(spec, "t")} from covered t`, {
-    covered: scanTable(store, { ...table, files }, { positions: true, local }),
-  });
-  const sorted = await withDigests(session, spec, rows, ["file", "position", ...spec.carried.keys()], "sorted");
-  for await (const { rowCount, columns } of (count > MOST_READ_WHOLE ? streamChunks : readChunks)(session, sorted)) {
-    const [high, low, file, position, ...carried] = columns as [Column, Column, Column, Column, ...Column[]];
-    yield { rows: range(0, rowCount), high, low, files: wordsOf(file), positions: wordsOf(position), carried };
+async function sorterFromFiles(session: Session, spec: IndexSpec, rows: Relation, count: number): Promise<EntrySorter> {
+  const sorter = new EntrySorter(session, layoutOf(spec), count);
+  for await (const entries of entriesOf(session, spec, rows, count > MOST_READ_WHOLE ? "any" : "few"))
+    await sorter.add(entries);
+  return sorter;
+}
+
+/** The engine is slower, but sorts anything. */
+async function* sortedByEngine(session: Session, spec: IndexSpec, rows: Relation): AsyncGenerator<Uint8Array> {
+  const [layout, bytes, places] = [layoutOf(spec), new GrowingBytes(), new Int32Array(CHUNK_ROWS)];
+  for await (const entries of entriesOf(session, spec, rows, "sorted")) {
+    const size = new Int32Array(1);
+    layout.allot(entries, size, places);
+    bytes.resize(size[0] as number);
+    layout.encode(entries, bytes.view, places);
+    yield bytes.filled();
   }
 }
 
-/** Undefined unless all the files come from one batch that is held. */
-function heldEntries(spec: IndexSpec, files: readonly AddFile[], held: RunTarget["held"]): EntryRows | undefined {
-  const parts = files.map(({ path }) => held?.get(path));
-  const batch = parts[0]?.entries;
-  const [high, low, ...carried] = batch?.get(spec.signature) ?? [];
-  if (!high || !low || parts.some((part) => part?.entries !== batch)) return undefined;
-  const places = new Uint32Array(high.present.length);
-  const positions = new Uint32Array(2 * high.present.length);
-  const indexed: number[] = [];
-  for (const [place, { rows }] of (parts as HeldRows[]).entries()) {
-    rows.forEach((row, position) => {
-      places[row] = place;
-      positions[2 * row] = position;
-      if (high.present[row]) indexed.push(row);
-    });
+async function* entriesOf(
+  session: Session,
+  spec: IndexSpec,
+  rows: Relation,
+  order: "few" | "any" | "sorted",
+): AsyncGenerator<EntryRows> {
+  const kept = ["file", "position", ...spec.carried.keys()];
+  const digests = await withDigests(session, spec, rows, kept, order === "sorted" ? "sorted" : "as-given");
+  for await (const { columns } of borrowChunks(session, digests, {
+    streams: order !== "few",
+    inAnyOrder: order === "any",
+  })) {
+    const [high, low, file, position] = columns as [FixedColumn, FixedColumn, FixedColumn, FixedColumn];
+    yield { high, low, files: wordsOf(file), positions: wordsOf(position), carried: columns.slice(4) };
   }
-  const words = wordsOf(high);
-  const compare = (one: number, other: number, word: number): number =>
-    (words[2 * one + word] as number) - (words[2 * other + word] as number);
-  indexed.sort((one, other) => compare(one, other, 1) || compare(one, other, 0));
-  return { rows: new Int32Array(indexed), high, low, files: places, positions, carried };
+}
+
+/** Undefined unless these are just the files that one sorter has the entries of, in its order. */
+function sorterOf(spec: IndexSpec, files: readonly AddFile[], held: RunTarget["held"]): EntrySorter | undefined {
+  const parts = files.map(({ path }) => held?.get(path));
+  const [first] = parts;
+  const isWhole =
+    first?.fileCount === files.length &&
+    parts.every((part, place) => part?.sorters === first.sorters && part.place === place);
+  return isWhole ? first.sorters.get(spec.signature) : undefined;
 }

@@ -1,15 +1,10 @@
 /** An entry is a 16-byte digest, a file's number in its run, a position in that file, and the carried values. */
 
-import {
-  type Column,
-  type FixedColumn,
-  type Positions,
-  type VariableColumn,
-  viewOf,
-  widthOf,
-} from "../engine/column.ts";
+import { compareBytes, copyBytes } from "../engine/bytes.ts";
+import { type Column, type FixedColumn, type RawColumn, type SlicedColumn, viewOf, widthOf } from "../engine/column.ts";
 import type { DataType } from "../schema/types.ts";
 import type { IndexSpec } from "./index-spec.ts";
+import { bucketOf } from "./run.ts";
 
 export const FILE_AT = 16;
 export const POSITION_AT = 20;
@@ -24,69 +19,102 @@ export interface Entry {
   readonly at: number;
 }
 
-/** Entries to be: the `rows` of some columns, in the order in which they are to be stored. */
+/** Entries to be, one for each row in which `high` is not NULL. */
 export interface EntryRows {
-  readonly rows: Positions;
-  readonly high: Column;
-  readonly low: Column;
+  readonly high: FixedColumn;
+  readonly low: FixedColumn;
   readonly files: Words;
   /** Two words for each row, as a column of longs has them. */
   readonly positions: Words;
-  readonly carried: readonly Column[];
+  readonly carried: readonly RawColumn[];
 }
 
 export class EntryLayout {
+  readonly #types: readonly DataType[];
   /** Zero for text and binary. */
   readonly #widths: readonly number[];
   /** An entry's size without its text and binary values. */
-  readonly #leastSize: number;
+  readonly leastSize: number;
   readonly #isFixed: boolean;
 
   constructor(carried: readonly DataType[]) {
+    this.#types = carried;
     this.#widths = carried.map((type) => (type.kind === "string" || type.kind === "binary" ? 0 : widthOf(type)));
-    this.#leastSize = this.#widths.reduce((size, width) => size + (width ? 1 + width : VARIABLE_HEADER), VALUES_AT);
+    this.leastSize = this.#widths.reduce((size, width) => size + (width ? 1 + width : VARIABLE_HEADER), VALUES_AT);
     this.#isFixed = !this.#widths.includes(0);
   }
 
   /** Where the entry that starts at `at` ends. */
   endOf(bytes: DataView, at: number): number {
-    if (this.#isFixed) return at + this.#leastSize;
+    if (this.#isFixed) return at + this.leastSize;
     let end = at + VALUES_AT;
     for (const width of this.#widths) end += width ? 1 + width : VARIABLE_HEADER + bytes.getUint32(end + 1, true);
     return end;
   }
 
-  /** Where each entry starts when they lie end to end, and where the last ends. */
-  startsOf({ rows, carried }: EntryRows): Words {
-    const starts = new Uint32Array(rows.length + 1);
-    for (let index = 0; index < rows.length; index++) {
-      let size = this.#leastSize;
-      if (!this.#isFixed) for (const column of carried) size += variableSize(column, rows[index] as number);
-      starts[index + 1] = (starts[index] as number) + size;
+  /** Where to start looking, among sorted entries, for those whose `high` has this upper word. */
+  skipBelow(bytes: DataView, start: number, end: number, upperWord: number): number {
+    if (!this.#isFixed) return start;
+    const size = this.leastSize;
+    let at = start;
+    for (let count = ((end - start) / size) | 0; count > 2; count -= count >> 1) {
+      const middle = at + (count >> 1) * size;
+      if (bytes.getInt32(middle + 4, true) < upperWord) at = middle;
     }
-    return starts;
+    return at;
   }
 
-  /** Sets every byte of the entries. */
-  encode(entries: EntryRows, starts: Words, bytes: Buffer): void {
-    const { rows, files, positions, carried } = entries;
-    const [high, low] = [wordsOf(entries.high), wordsOf(entries.low)];
-    const view = viewOf(bytes);
-    const cursors = new Uint32Array(rows.length);
-    for (let index = 0; index < rows.length; index++) {
-      const at = starts[index] as number;
-      const row = rows[index] as number;
-      view.setUint32(at, high[2 * row] as number, true);
-      view.setUint32(at + 4, high[2 * row + 1] as number, true);
-      view.setUint32(at + 8, low[2 * row] as number, true);
-      view.setUint32(at + 12, low[2 * row + 1] as number, true);
+  /** Whether the first `count` values of one entry sort no later than another's. False too if a NULL or NaN is met. */
+  isNoNewer(one: Entry, other: Entry, count: number): boolean {
+    let [left, right] = [one.at + VALUES_AT, other.at + VALUES_AT];
+    for (let index = 0; index < count; index++) {
+      if (!one.bytes.getUint8(left) || !other.bytes.getUint8(right)) return false;
+      const width = this.#widths[index] as number;
+      const order = compareValues(this.#types[index] as DataType, width, one.bytes, left + 1, other.bytes, right + 1);
+      if (order !== 0) return order < 0;
+      const size = width ? 1 + width : VARIABLE_HEADER + one.bytes.getUint32(left + 1, true);
+      left += size;
+      right += size;
+    }
+    return true;
+  }
+
+  /** Moves each row's shard on by the size of its entry, and notes in `places` where that was. */
+  allot({ high, carried }: EntryRows, cursors: Int32Array, places: Int32Array): void {
+    const { present } = high;
+    const words = wordsOf(high);
+    const shardBits = Math.log2(cursors.length) | 0;
+    const sizes = places.fill(this.leastSize, 0, present.length);
+    for (const column of carried) {
+      if (column.layout === "fixed") continue;
+      for (let row = 0; row < present.length; row++) (sizes[row] as number) += column.lengths[row] as number;
+    }
+    for (let row = 0; row < present.length; row++) {
+      const shard = bucketOf(words[2 * row + 1] as number, shardBits);
+      const at = cursors[shard] as number;
+      if (present[row]) cursors[shard] = at + (sizes[row] as number);
+      places[row] = present[row] ? at : -1;
+    }
+  }
+
+  /** Sets every byte of the entries, at the places that were allotted. */
+  encode({ high, low, files, positions, carried }: EntryRows, view: DataView, places: Int32Array): void {
+    const count = high.present.length;
+    const [highWords, lowWords] = [wordsOf(high), wordsOf(low)];
+    for (let row = 0; row < count; row++) {
+      const at = places[row] as number;
+      if (at < 0) continue;
+      view.setUint32(at, highWords[2 * row] as number, true);
+      view.setUint32(at + 4, highWords[2 * row + 1] as number, true);
+      view.setUint32(at + 8, lowWords[2 * row] as number, true);
+      view.setUint32(at + 12, lowWords[2 * row + 1] as number, true);
       view.setUint32(at + FILE_AT, files[row] as number, true);
       view.setUint32(at + POSITION_AT, positions[2 * row] as number, true);
-      cursors[index] = at + VALUES_AT;
+      places[row] = at + VALUES_AT;
     }
-    for (const [index, width] of this.#widths.entries()) {
-      if (width) encodeFixed(carried[index] as FixedColumn, width, rows, view, cursors);
-      else encodeVariable(carried[index] as VariableColumn, rows, bytes, cursors);
+    for (const [index, column] of carried.entries()) {
+      if (column.layout === "fixed") encodeFixed(column, this.#widths[index] as number, view, places);
+      else encodeSliced(column, view, places);
     }
   }
 
@@ -120,37 +148,53 @@ export function wordsOf(column: Column): Words {
   return new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
 }
 
-function variableSize(column: Column, row: number): number {
-  return column.layout === "variable" ? Buffer.byteLength(column.items[row] ?? "") : 0;
+/** NaN if either is. */
+function compareValues(
+  { kind }: DataType,
+  width: number,
+  left: DataView,
+  leftAt: number,
+  right: DataView,
+  rightAt: number,
+): number {
+  if (width === 0) {
+    const [leftLength, rightLength] = [left.getUint32(leftAt, true), right.getUint32(rightAt, true)];
+    return (
+      compareBytes(left, leftAt + 4, right, rightAt + 4, Math.min(leftLength, rightLength)) || leftLength - rightLength
+    );
+  }
+  if (kind === "float") return left.getFloat32(leftAt, true) - right.getFloat32(rightAt, true);
+  if (kind === "double") return left.getFloat64(leftAt, true) - right.getFloat64(rightAt, true);
+  let order = left.getInt8(leftAt + width - 1) - right.getInt8(rightAt + width - 1);
+  for (let byte = width - 2; byte >= 0 && order === 0; byte--)
+    order = left.getUint8(leftAt + byte) - right.getUint8(rightAt + byte);
+  return order;
 }
 
-function encodeFixed(column: FixedColumn, width: number, rows: Positions, view: DataView, cursors: Words): void {
-  const { present } = column;
-  const values = viewOf(column.bytes);
-  for (let index = 0; index < rows.length; index++) {
-    const row = rows[index] as number;
-    const at = (cursors[index] as number) + 1;
-    view.setUint8(at - 1, present[row] as number);
-    if (width < 4)
-      for (let byte = 0; byte < width; byte++) view.setUint8(at + byte, values.getUint8(row * width + byte));
-    else
-      for (let byte = 0; byte < width; byte += 4)
-        view.setInt32(at + byte, values.getInt32(row * width + byte, true), true);
-    cursors[index] = at + width;
+function encodeFixed({ present, bytes }: FixedColumn, width: number, view: DataView, places: Int32Array): void {
+  const values = viewOf(bytes);
+  for (let row = 0; row < present.length; row++) {
+    const at = places[row] as number;
+    if (at < 0) continue;
+    view.setUint8(at, present[row] as number);
+    copyBytes(values, row * width, view, at + 1, width);
+    places[row] = at + 1 + width;
   }
 }
 
-function encodeVariable({ present, items }: VariableColumn, rows: Positions, bytes: Buffer, cursors: Words): void {
-  for (let index = 0; index < rows.length; index++) {
-    const row = rows[index] as number;
-    const at = cursors[index] as number;
-    const item = items[row] ?? "";
-    const start = at + VARIABLE_HEADER;
-    if (typeof item !== "string") bytes.set(item, start);
-    const length = typeof item === "string" ? bytes.write(item, start) : item.length;
-    bytes[at] = present[row] as number;
-    bytes.writeUInt32LE(length, at + 1);
-    cursors[index] = start + length;
+function encodeSliced(
+  { present, view: values, starts, lengths }: SlicedColumn,
+  view: DataView,
+  places: Int32Array,
+): void {
+  for (let row = 0; row < present.length; row++) {
+    const at = places[row] as number;
+    if (at < 0) continue;
+    const length = lengths[row] as number;
+    view.setUint8(at, present[row] as number);
+    view.setUint32(at + 1, length, true);
+    copyBytes(values, starts[row] as number, view, at + VARIABLE_HEADER, length);
+    places[row] = at + VARIABLE_HEADER + length;
   }
 }
 

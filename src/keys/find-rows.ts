@@ -8,8 +8,12 @@ import { query, type Relation } from "../engine/relation.ts";
 import type { Store } from "../store/store.ts";
 import type { CarriedState } from "../timeline/record.ts";
 import { coverageOf, type LiveRun, rowsIn } from "./coverage.ts";
+import { layoutOf } from "./entries.ts";
+import type { Searched } from "./hits.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
 import { lookUp } from "./look-up.ts";
+import { type Arrivals, type Meeting, meet } from "./meet.ts";
+import { loadWhole } from "./run.ts";
 
 /** One version of a table, with whatever indexes it has. */
 export interface IndexedTable {
@@ -34,10 +38,38 @@ export async function findRows(
   const { store, table, indexes } = source;
   const coverage = await coverageOf(store, table.files, indexes[spec.signature] ?? [], session.signal);
   const runs = !session.cluster && indexIsCheaper(coverage.runs, wanted.count) ? coverage.runs : [];
-  const indexed = runs.length > 0 ? await lookUp(session, store, table, { spec, runs }, wanted.relation) : undefined;
+  const indexed =
+    runs.length > 0 ? await lookUp(session, searchOf(session, source, spec, runs), spec, wanted.relation) : undefined;
   const rest = indexed ? coverage.uncovered : table.files;
   const found = rest.length > 0 ? await session.hold(joined(source, rest, spec, wanted.relation, indexed)) : indexed;
   return found?.rowCount ? found : undefined;
+}
+
+/** The same for a batch whose entries are at hand. Undefined if the index does not cover the table. */
+export async function meetRows(
+  session: Session,
+  source: IndexedTable,
+  spec: IndexSpec,
+  arrivals: Arrivals,
+): Promise<Meeting | undefined> {
+  const { store, table, indexes } = source;
+  const { signal } = session;
+  const { runs, uncovered } = await coverageOf(store, table.files, indexes[spec.signature] ?? [], signal);
+  // Sorted keys read no bucket twice, and all of a run costs less to read than its files do to join.
+  if (uncovered.length > 0) return undefined;
+  const read = await Promise.all(
+    runs.map(async (live) => ({ ...live, run: await loadWhole(store, live.run, arrivals.count, signal) })),
+  );
+  return meet(session, searchOf(session, source, spec, read), spec, arrivals);
+}
+
+function searchOf(
+  { signal }: Session,
+  { store, table }: IndexedTable,
+  spec: IndexSpec,
+  runs: readonly LiveRun[],
+): Searched {
+  return { store, files: table.files, runs, layout: layoutOf(spec), signal };
 }
 
 function indexIsCheaper(runs: readonly LiveRun[], keys: number): boolean {

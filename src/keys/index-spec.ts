@@ -8,7 +8,7 @@ import type { TableShape } from "../delta/snapshot.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { fixedSource, type Relation } from "../engine/relation.ts";
 import { formatType } from "../schema/ddl.ts";
-import { type DataType, field } from "../schema/types.ts";
+import { type DataType, field, type Schema } from "../schema/types.ts";
 import { lengthPrefixed, quoteName, quoteText } from "../sql/duckdb/text.ts";
 
 /** An index maps the values of `columns` to the rows that have them, and holds those rows' `carried` values. */
@@ -43,13 +43,20 @@ export function indexedValuesAndPlace(spec: IndexSpec, alias: string): string {
   return `${indexedValues(spec, alias)}, ${alias}.${FILE} as file, ${alias}.${POSITION} as position`;
 }
 
+/** That of the rows that `indexedValuesAndPlace` selects. */
+export function foundSchema({ columns, carried }: IndexSpec): Schema {
+  const keys = columns.map(({ type }, index) => field(`k${index}`, type));
+  const values = [...carried].map(([name, { type }]) => field(name, type));
+  return [...keys, ...values, field("file", "integer"), field("position", "long")];
+}
+
 /** Narrow rows as `high` and `low`, the halves of their key's digest, then the `kept` columns. */
 export async function withDigests(
   session: Session,
   spec: IndexSpec,
   rows: Relation,
   kept: readonly string[],
-  arrange: "sorted" | "distinct",
+  arrange: "sorted" | "distinct" | "as-given",
 ): Promise<Relation> {
   const keys = spec.columns.map((_, index) => `k${index}`);
   const [high, low] = digestHalves("digest");

@@ -1,13 +1,16 @@
 /** Looking digests up in one run. */
 
 import { crc32 } from "node:zlib";
-import { type Chunk, type Column, viewOf } from "../engine/column.ts";
+import { viewOf } from "../engine/column.ts";
 import type { Store } from "../store/store.ts";
-import { type Entry, type EntryLayout, wordsOf } from "./entries.ts";
+import type { Entry, EntryLayout } from "./entries.ts";
 import { bucketOf, type Run } from "./run.ts";
 
+/** Each half has two words for each digest, the low one first. */
+export type Digests = Readonly<Record<"high" | "low", Uint32Array>>;
+
 export interface Match extends Entry {
-  /** The row of the chunk that was looked for. */
+  /** Which of the digests it has. */
   readonly row: number;
 }
 
@@ -18,15 +21,14 @@ interface Buckets {
   readonly starts: Uint32Array | undefined;
 }
 
-/** The entries with the digests in a chunk's first two columns. Undefined if the run turns out to be damaged. */
+/** The entries with these digests. Undefined if the run turns out to be damaged. */
 export async function probeRun(
   store: Store,
   run: Run,
   layout: EntryLayout,
-  { columns }: Chunk,
+  { high, low }: Digests,
   signal: AbortSignal | undefined,
 ): Promise<Match[] | undefined> {
-  const [high, low] = [wordsOf(columns[0] as Column), wordsOf(columns[1] as Column)];
   const buckets = run.buckets ? { bytes: run.buckets, starts: undefined } : await readBuckets(store, run, high, signal);
   return buckets && search(run, layout, buckets, high, low);
 }
@@ -45,7 +47,7 @@ function search(
     const offset = offsets[bucket] as number;
     const start = (starts ? (starts[row] as number) : offset) | 0;
     const end = (start + ((offsets[bucket + 1] as number) - offset)) | 0;
-    for (let at = start; at < end; at = layout.endOf(bytes, at)) {
+    for (let at = layout.skipBelow(bytes, start, end, upperWord); at < end; at = layout.endOf(bytes, at)) {
       // The upper word has 31 bits, so it reads the same as a signed number, which stays off the heap.
       const found = bytes.getInt32(at + 4, true);
       if (found > upperWord) break;
@@ -68,7 +70,12 @@ async function readBuckets(
 ): Promise<Buckets | undefined> {
   const wanted = new Uint32Array(high.length / 2).map((_, row) => bucketOf(high[2 * row + 1] as number, bucketBits));
   const buckets = [...new Set(wanted.toSorted())];
-  const ranges = buckets.map((bucket) => ({ start: offsets[bucket] as number, end: offsets[bucket + 1] as number }));
+  const ranges: { start: number; end: number }[] = [];
+  for (const bucket of buckets) {
+    const [start, end, last] = [offsets[bucket] as number, offsets[bucket + 1] as number, ranges.at(-1)];
+    if (last?.end === start) last.end = end;
+    else ranges.push({ start, end });
+  }
   const bytes = await store.readRanges(file, ranges, { signal });
   if (!bytes) return undefined;
   const starts = new Map<number, number>();

@@ -1,8 +1,9 @@
 /** Lays entries out as a run's file, whose form `run.ts` describes. */
 
 import { crc32 } from "node:zlib";
+import { GrowingBytes } from "../engine/bytes.ts";
 import { viewOf } from "../engine/column.ts";
-import type { EntryLayout, EntryRows } from "./entries.ts";
+import type { EntryLayout } from "./entries.ts";
 import { bucketBitsFor, bucketOf, encodeDirectory, IN_MEMORY_BYTES, type Run } from "./run.ts";
 
 export class RunEncoder {
@@ -17,8 +18,8 @@ export class RunEncoder {
   #directoryAt = 0;
   #size = 0;
   /** Filled again and again: fresh memory for each block would make Node collect its whole heap every few. */
-  #block: Buffer = Buffer.alloc(0);
-  #filled = 0;
+  readonly #block = new GrowingBytes();
+  #lastBlock: Uint8Array = new Uint8Array();
 
   constructor(layout: EntryLayout, entries: number, covers: readonly string[]) {
     const bucketBits = bucketBitsFor(entries);
@@ -34,40 +35,28 @@ export class RunEncoder {
   }
 
   /** The file's bytes, each block valid until the next. A run that is small enough to keep in memory is one block. */
-  async *blocks(entries: Iterable<EntryRows> | AsyncIterable<EntryRows>): AsyncGenerator<Buffer> {
-    for await (const some of entries) {
+  async *blocks(sorted: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    for await (const some of sorted) {
       this.#add(some);
-      if (this.#filled <= IN_MEMORY_BYTES) continue;
-      yield this.#block.subarray(0, this.#filled);
-      this.#filled = 0;
+      if (this.#block.length <= IN_MEMORY_BYTES) continue;
+      yield this.#block.filled();
+      this.#block.length = 0;
     }
     this.#directory.offsets.fill(this.#directoryAt, this.#bucket + 1);
     const directory = encodeDirectory(this.#directory);
     this.#size = this.#directoryAt + directory.length;
-    this.#block = Buffer.concat([this.#block.subarray(0, this.#filled), directory]);
-    yield this.#block;
+    this.#lastBlock = Buffer.concat([this.#block.filled(), directory]);
+    yield this.#lastBlock;
   }
 
   run(path: string): Run {
     const file = { path, size: this.#size, entries: this.#entries, directoryAt: this.#directoryAt };
-    return { ...this.#directory, file, buckets: file.size <= IN_MEMORY_BYTES ? viewOf(this.#block) : undefined };
+    return { ...this.#directory, file, buckets: file.size <= IN_MEMORY_BYTES ? viewOf(this.#lastBlock) : undefined };
   }
 
-  #extend(size: number): Buffer {
-    const start = this.#filled;
-    this.#filled += size;
-    if (this.#filled > this.#block.length) {
-      this.#block = Buffer.concat([this.#block.subarray(0, start)], start + this.#filled);
-    }
-    return this.#block.subarray(start, this.#filled);
-  }
-
-  #add(entries: EntryRows): void {
+  #add(bytes: Uint8Array): void {
     const { bucketBits, offsets, checksums } = this.#directory;
-    const count = entries.rows.length;
-    const starts = this.#layout.startsOf(entries);
-    const bytes = this.#extend(starts[count] as number);
-    this.#layout.encode(entries, starts, bytes);
+    this.#block.append(bytes);
     const view = viewOf(bytes);
     let summedTo = 0;
     const sumTo = (end: number): void => {
@@ -75,8 +64,7 @@ export class RunEncoder {
       summedTo = end;
     };
     let [lastLower, lastUpper] = this.#last as [number, number];
-    for (let index = 0; index < count; index++) {
-      const start = starts[index] as number;
+    for (let start = 0; start < bytes.length; start = this.#layout.endOf(view, start)) {
       const lower = view.getInt32(start, true);
       const upper = view.getInt32(start + 4, true);
       if (upper === lastUpper && lower === lastLower) this.mayRepeat = true;

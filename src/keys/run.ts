@@ -6,6 +6,7 @@
 import { crc32 } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { bytesOf, viewOf } from "../engine/column.ts";
+import { pacer } from "../engine/pace.ts";
 import type { Store } from "../store/store.ts";
 import type { RunFile } from "../timeline/record.ts";
 import type { Timeline } from "../timeline/timeline.ts";
@@ -24,6 +25,8 @@ export interface Run {
 
 /** Reading a run this small whole costs less than reading a batch's buckets from it a few times. */
 export const IN_MEMORY_BYTES = 4 * 2 ** 20;
+
+const LARGEST_KEPT_WHOLE = 64 * 2 ** 20;
 
 /** That of a run with billions of entries. */
 const LARGEST_DIRECTORY = 2 ** 30;
@@ -75,6 +78,18 @@ export async function loadRun(store: Store, file: RunFile, signal: AbortSignal |
   return run === DAMAGED ? undefined : run;
 }
 
+/** The run with all its buckets in memory, for later batches too, if this many keys will need most of them anyway. */
+export async function loadWhole(store: Store, run: Run, keys: number, signal: AbortSignal | undefined): Promise<Run> {
+  const { file, checksums } = run;
+  if (run.buckets || keys < checksums.length || file.size > LARGEST_KEPT_WHOLE) return run;
+  const bytes = await store.readRanges(file, [{ start: 0, end: file.directoryAt }], { signal });
+  // Damage is left for the search to meet.
+  if (!bytes || !(await isIntact(run, bytes))) return run;
+  const whole = { ...run, buckets: viewOf(bytes) };
+  rememberRun(store, whole);
+  return whole;
+}
+
 /** Starts on the runs of the last known version, while a write looks for a newer one. A failure shows when they are used. */
 export function loadRunsAhead({ store, known }: Timeline, signal: AbortSignal | undefined): void {
   for (const file of Object.values(known?.state.indexes ?? {}).flat()) loadRun(store, file, signal).catch(() => {});
@@ -100,8 +115,17 @@ export async function readRun(store: Store, file: RunFile, signal: AbortSignal |
   if (offsets.at(-1) !== file.directoryAt) return undefined;
   const covers = JSON.parse(new TextDecoder().decode(directory.subarray(coversAt)));
   if (start > 0) return { file, covers, bucketBits, offsets, checksums, buckets: undefined };
-  const intact = checksums.every((sum, bucket) => crc32(bytes.subarray(offsets[bucket], offsets[bucket + 1])) === sum);
-  return intact ? { file, covers, bucketBits, offsets, checksums, buckets: viewOf(bytes) } : undefined;
+  const run = { file, covers, bucketBits, offsets, checksums, buckets: viewOf(bytes) };
+  return (await isIntact(run, bytes)) ? run : undefined;
+}
+
+async function isIntact({ offsets, checksums }: Run, buckets: Uint8Array): Promise<boolean> {
+  const pace = pacer();
+  for (const [bucket, sum] of checksums.entries()) {
+    if (crc32(buckets.subarray(offsets[bucket], offsets[bucket + 1])) !== sum) return false;
+    if (bucket % 256 === 0) await pace();
+  }
+  return true;
 }
 
 /** Saves reading back a run that was just written. */

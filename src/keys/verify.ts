@@ -3,6 +3,7 @@ import { readInteger } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
 import { coverageOf } from "./coverage.ts";
+import { layoutOf } from "./entries.ts";
 import type { IndexedTable } from "./find-rows.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
 import { lookUp } from "./look-up.ts";
@@ -40,7 +41,8 @@ async function verifyIndex(
     covered,
   });
   const names = spec.columns.map(({ name }) => name).join(", ");
-  const found = await lookUp(session, store, table, { spec, runs }, actual);
+  const searched = { store, files: table.files, runs, layout: layoutOf(spec), signal: session.signal };
+  const found = await lookUp(session, searched, spec, actual);
   if (!found)
     return [...problems, `An index file on ${names} is damaged. The next write that meets it makes it again.`];
   // One grouping does the work of EXCEPT ALL in both directions, in a fraction of the time.

@@ -7,13 +7,16 @@ import type { ByteRange } from "./store.ts";
 const LONG_READ_BYTES = 256 * 1024;
 const TURN_MILLISECONDS = 8;
 
-function totalLength(ranges: readonly ByteRange[]): number {
+export function totalLength(ranges: readonly ByteRange[]): number {
   return ranges.reduce((total, { start, end }) => total + end - start, 0);
 }
 
 /** `Store.readRanges` on a local file. */
-export async function readFileRanges(path: string, ranges: readonly ByteRange[]): Promise<Uint8Array | undefined> {
-  const bytes = Buffer.allocUnsafeSlow(totalLength(ranges));
+export async function readFileRanges(
+  path: string,
+  ranges: readonly ByteRange[],
+  bytes: Uint8Array = Buffer.allocUnsafeSlow(totalLength(ranges)),
+): Promise<Uint8Array | undefined> {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, "r");

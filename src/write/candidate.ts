@@ -98,7 +98,7 @@ async function mergeAndCheck(
   const merge = async (given: Incoming | undefined): Promise<Change> => {
     const stale = given && (await request.replay?.superseded(head, prepared, given));
     const incoming = given && stale ? await withoutRows(session, given, keys, stale) : given;
-    const merged = await changeOf(attempt, prepared, incoming, source, tombstones, headStart?.keysAreDistinct ?? false);
+    const merged = await changeOf(attempt, prepared, incoming, source, tombstones, headStart);
     const winners = merged.winners ?? incoming?.batch.relation;
     return regenerate({ ...merged, winners }, attempt.parts, options.partial, { schema: shape.schema, keys });
   };
@@ -214,7 +214,7 @@ async function changeOf(
   incoming: Incoming | undefined,
   source: IndexedTable,
   tombstones: Tombstones,
-  keysAreDistinct: boolean,
+  headStart: HeadStart | undefined,
 ): Promise<Change> {
   const { store, table } = source;
   const { operation, input, options } = request;
@@ -231,7 +231,8 @@ async function changeOf(
     operation,
     partial,
     replacesAll: operation === "overwrite" && options.replace !== "partitions",
-    keysAreDistinct,
+    keysAreDistinct: headStart?.keysAreDistinct ?? false,
+    entries: headStart?.entries,
     tombstones: liveTombstones(tombstones),
   });
 }

@@ -7,7 +7,7 @@ import { partitionFields } from "../delta/partition-values.ts";
 import type { TableShape } from "../delta/snapshot.ts";
 import type { ColumnSummary } from "../delta/stats-encoding.ts";
 import { rowsInResult } from "../engine/duckdb/results.ts";
-import type { HeldRows } from "../keys/build-run.ts";
+import type { HeldEntries } from "../keys/build-run.ts";
 import type { DataType, Field, Schema } from "../schema/types.ts";
 import { duckdbType, quoteName, quoteText } from "../sql/duckdb/text.ts";
 
@@ -17,7 +17,7 @@ export interface WrittenFile {
   readonly localPath: string;
   readonly rowCount: number;
   readonly size: number;
-  readonly held?: HeldRows;
+  readonly held?: HeldEntries;
   /** A partition column's value, as text, by its physical name. */
   partitionText(name: string): string | null;
   /** By physical names, from the column down. */
@@ -25,7 +25,9 @@ export interface WrittenFile {
 }
 
 /** A file ends at about 1.2 million rows, or at 320 MB before compression, which is near 128 MB on disk. */
-const FILE_SIZE = "ROW_GROUP_SIZE 122880, ROW_GROUP_SIZE_BYTES '32MB', ROW_GROUPS_PER_FILE 10";
+const GROUP_SIZE = "ROW_GROUP_SIZE 122880, ROW_GROUP_SIZE_BYTES '32MB'";
+/** A partition's row groups are cut from the rows that the engine has gathered for it, and so are not as full. */
+const [GROUPS_PER_FILE, GROUPS_PER_PARTITION_FILE] = [10, 12];
 
 export function copyStatement(source: string, table: TableShape, folder: string, prefix: string): string {
   const columns = storable(table.schema);
@@ -39,7 +41,8 @@ export function copyStatement(source: string, table: TableShape, folder: string,
     "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION V1, RETURN_STATS",
     // Other files in the folder stay.
     `OVERWRITE_OR_IGNORE, FILENAME_PATTERN ${quoteText(`${prefix}-{i}`)}`,
-    FILE_SIZE,
+    GROUP_SIZE,
+    `ROW_GROUPS_PER_FILE ${table.partitionColumns.length > 0 ? GROUPS_PER_PARTITION_FILE : GROUPS_PER_FILE}`,
     // Giving up early on a dictionary for columns of mostly distinct values saves a fifth of a large write.
     "DICTIONARY_SIZE_LIMIT 2048",
   ];

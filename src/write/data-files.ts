@@ -15,11 +15,11 @@ import { encodeStats, statsFields } from "../delta/stats-encoding.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { pacer } from "../engine/pace.ts";
 import type { Relation } from "../engine/relation.ts";
-import type { HeldRows } from "../keys/build-run.ts";
+import type { HeldEntries } from "../keys/build-run.ts";
 import type { IndexSpec } from "../keys/index-spec.ts";
 import { quoteName } from "../sql/duckdb/text.ts";
 import { copiedFiles, copyStatement, type WrittenFile } from "./data-files-copy.ts";
-import { writeSmallFiles } from "./data-files-small.ts";
+import { encodeFiles } from "./data-files-encoded.ts";
 
 export interface DataFileOptions {
   /** It may hold other files. After a failure, what was written here is the caller's to remove. */
@@ -41,7 +41,7 @@ export interface DataFileOptions {
 export interface DataFile {
   readonly add: AddFile;
   readonly localPath: string;
-  readonly held?: HeldRows | undefined;
+  readonly held?: HeldEntries | undefined;
 }
 
 /** Writes one or more files for each partition. `rows` has the table's columns. Their order in files is not kept. */
@@ -63,11 +63,10 @@ export async function writeDataFiles(
   if (rowCount === 0) return [];
   const writeHere = async () => {
     const source = await session.select(rows);
+    const encoded = await encodeFiles(session, source, table, { folder, prefix, rowCount, indexes });
+    if (encoded) return encoded;
     if (partitionCount > MAX_PARTITIONS_PER_WRITE) await refuseTooManyPartitions(session, source, table);
-    return (
-      (await writeSmallFiles(session, source, table, { folder, prefix, rowCount, indexes })) ??
-      copiedFiles(await session.run(copyStatement(source, table, folder, prefix)))
-    );
+    return copiedFiles(await session.run(copyStatement(source, table, folder, prefix)));
   };
   const written: Iterable<WrittenFile> =
     session instanceof ClusterSession && session.remoteFor(rows)
@@ -95,6 +94,5 @@ async function refuseTooManyPartitions(session: Session, source: string, table: 
   const { partitionColumns } = table;
   if (partitionColumns.length === 0) return;
   const distinct = `SELECT DISTINCT ${partitionColumns.map(quoteName).join(", ")} FROM (${source})`;
-  const result = await session.run(`SELECT count(*) FROM (${distinct})`);
-  assertFewPartitions(table, Number(result.getChunk(0).getRowValues(0)[0]));
+  assertFewPartitions(table, await session.runForNumber(`SELECT count(*) FROM (${distinct})`));
 }

@@ -4,20 +4,24 @@
  */
 
 import { usesDeletionVectors } from "../delta/protocol.ts";
+import type { EntrySorter } from "../keys/entry-sorter.ts";
 import type { IndexedTable } from "../keys/find-rows.ts";
 import type { Instant } from "../timeline/instant.ts";
 import type { Change } from "./change.ts";
-import { writeDataFiles } from "./data-files.ts";
+import { type DataFile, writeDataFiles } from "./data-files.ts";
+import { suitsEncoder } from "./data-files-encoded.ts";
 import { rowsToStore } from "./incoming.ts";
 import { indexingOf, type RefreshedIndexes, refreshIndexes } from "./indexing.ts";
 import { startsWithRepeats } from "./merge.ts";
 import type { Attempt, Prepared } from "./prepare.ts";
 import type { DataFiles } from "./stage.ts";
 
-/** Neither promise rejects. What went wrong will go wrong again on the ordinary path, if it matters. */
+/** No promise rejects. What went wrong will go wrong again on the ordinary path, if it matters. */
 export interface HeadStart {
   readonly files: Promise<DataFiles | undefined>;
   readonly indexed: Promise<RefreshedIndexes | undefined>;
+  /** The key index's entries for all the incoming rows, unless they are a load or some of them delete. */
+  readonly entries: Promise<EntrySorter | undefined> | undefined;
   /** For a first load, whether the index shows that no key is given twice. */
   readonly keysAreDistinct: boolean;
   /** Whether the files hold exactly what the merge writes. */
@@ -42,6 +46,7 @@ export async function takeHeadStart(
   if (rows.count === 0) return undefined;
   if (isLoad && (table.files.length > 0 || (await startsWithRepeats(session, keys, incoming)))) return undefined;
 
+  const { key, stored } = indexingOf(contract, table);
   const newFiles = await instant.newFiles();
   const { id, folder, time } = newFiles;
   const files = writeDataFiles(session, rows.relation, table, {
@@ -50,7 +55,7 @@ export async function takeHeadStart(
     rowCount: rows.count,
     modificationTime: time,
     dataChange: true,
-    indexes: indexingOf(contract, table).stored,
+    indexes: stored,
   });
   const indexed = files
     .then((written) => {
@@ -59,7 +64,13 @@ export async function takeHeadStart(
       return refreshIndexes(session, { ...source, table: after }, contract, newFiles, local, written);
     })
     .catch(() => undefined);
+  const keyEntries = (written: readonly DataFile[]): EntrySorter | undefined => {
+    const sorter = key && written[0]?.held?.sorters.get(key.signature);
+    return sorter?.canSort ? sorter : undefined;
+  };
+  const isMet = !isLoad && incoming.deleteCount === 0 && suitsEncoder(table, rows.count);
   return {
+    entries: isMet ? files.then(keyEntries, () => undefined) : undefined,
     files: files.catch(() => undefined),
     indexed,
     keysAreDistinct: isLoad && (await indexed)?.mayRepeatKeys === false,

@@ -8,9 +8,11 @@ import { ROW } from "../dataset/source.ts";
 import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query, type Relation } from "../engine/relation.ts";
-import { findRows, type IndexedTable } from "../keys/find-rows.ts";
+import type { EntrySorter } from "../keys/entry-sorter.ts";
+import { findRows, type IndexedTable, meetRows } from "../keys/find-rows.ts";
 import type { IndexSpec } from "../keys/index-spec.ts";
 import { keyNames, narrow, orderingNames, sameKey } from "../keys/key-sql.ts";
+import type { Meeting } from "../keys/meet.ts";
 import type { Operation } from "../plugin/index.ts";
 import { backquote } from "../schema/ddl.ts";
 import {
@@ -39,6 +41,8 @@ export interface Merge extends IndexedTable {
   readonly tombstones: Relation | undefined;
   /** It is already known that no key is given twice. */
   readonly keysAreDistinct: boolean;
+  /** The index entries of exactly the incoming rows, if they are being made anyway. */
+  readonly entries: Promise<EntrySorter | undefined> | undefined;
 }
 
 /** The versions of the batch's keys, as narrow rows. */
@@ -74,10 +78,15 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
       batch: batch.relation,
     },
   );
-  const stored = await findRows(session, merge, merge.index, { relation: arrivals, count: batch.rowCount });
+  const wanted = { relation: arrivals, count: batch.rowCount };
+  const entries = await merge.entries;
+  const met =
+    entries &&
+    (await meetRows(session, merge, merge.index, { ...wanted, entries, orderingCount: keys.ordering.length }));
+  const stored = met ? met.stored : await findRows(session, merge, merge.index, wanted);
   const tombstones = operation === "upsert" || operation === "insert" ? merge.tombstones : undefined;
   const rivals = { arrivals, stored, tombstones };
-  const replaced = await replacedIfAllWin(merge, rivals);
+  const replaced = await replacedIfAllWin(merge, rivals, met);
   if (replaced) {
     const change = onlyWrite(rowsToStore(incoming, table.schema));
     if (!stored) return change;
@@ -139,9 +148,14 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
  * Usually each incoming row is alone with its key, or meets one stored row that is no newer. Seeing that is much cheaper
  * than ranking them. Resolves to the stored rows if it is so, and leaves every other case to the ranking.
  */
-async function replacedIfAllWin(merge: Merge, rivals: Rivals): Promise<Positions | undefined> {
+async function replacedIfAllWin(
+  merge: Merge,
+  rivals: Rivals,
+  met: Meeting | undefined,
+): Promise<Positions | undefined> {
   const { session, table, keys, incoming, operation } = merge;
   if (incoming.deleteCount > 0 || merge.partial || (rivals.stored && operation !== "upsert")) return undefined;
+  if (met && !rivals.tombstones) return met.outranked;
   if (merge.keysAreDistinct && !rivals.stored && !rivals.tombstones) return new Map();
   const noNewer = orderingNames(keys).reduceRight((rest, name) => {
     const [stored, arrived] = ["file", "arrival"].map((side) => `max(if(${side} is null, null, ${name}))`);

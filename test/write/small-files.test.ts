@@ -77,12 +77,16 @@ describe("the files of a small batch", () => {
     }
   });
 
-  it("compress the pages that are long enough to gain by it", async () => {
+  it("give a dictionary to values that repeat, and compress the pages that gain by it", async () => {
     const { rowsOf, stage } = fileBench();
-    const rows = "SELECT 1 id, 'a text that repeats' s FROM range(1000)";
-    const [{ localPath }] = await stage(emptyTable("id int, s string"), rows, SMALL);
-    const codecs = await rowsOf(`SELECT compression FROM parquet_metadata(${quoteText(localPath)})`);
-    expect(codecs).toEqual([["UNCOMPRESSED"], ["SNAPPY"]]);
+    const rows =
+      "SELECT range::INT % 3 few, 'a text that mostly repeats ' || range s, md5(range::TEXT) id FROM range(2000)";
+    const [{ localPath }] = await stage(emptyTable("few int, s string, id string"), rows, SMALL);
+    expect(await rowsOf(`SELECT encodings, compression FROM parquet_metadata(${quoteText(localPath)})`)).toEqual([
+      ["PLAIN_DICTIONARY, RLE", "UNCOMPRESSED"],
+      ["PLAIN, RLE", "SNAPPY"],
+      ["PLAIN, RLE", "UNCOMPRESSED"],
+    ]);
   });
 
   it("put both zeros in one partition", async () => {
@@ -92,7 +96,8 @@ describe("the files of a small batch", () => {
   });
 
   it.each([
-    ["a long value", "SELECT range id, repeat('x', CASE WHEN range = 3 THEN 5000 ELSE 1 END) s FROM range(9)"],
+    ["a long value", "SELECT range id, repeat('x', CASE WHEN range = 3 THEN 9000000 ELSE 1 END) s FROM range(9)"],
+    ["rows that promise to be too many bytes", "SELECT range id, repeat('x', 12000) s FROM range(9)"],
     ["more rows than were announced", "SELECT range id, 'x' s FROM range(5001)"],
   ])("are left to COPY for %s", async (_, rows) => {
     const { expectRows, stage, store } = fileBench();

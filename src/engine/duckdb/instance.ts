@@ -19,10 +19,12 @@ export interface EngineOptions {
   readonly tempDirectory?: string | undefined;
 }
 
+const MEMORY_LIMIT = /^(\d+(?:\.\d+)?) ?([KMGT])(i?)B$/i;
 const MAX_IDLE_CONNECTIONS = 8;
 
 const idle: Api.DuckDBConnection[] = [];
 let options: EngineOptions = {};
+let defaultMemory: number | undefined;
 let instance: Promise<Api.DuckDBInstance> | undefined;
 let loadedApi: Omit<typeof Api, "default">;
 let loadedBindings: Omit<typeof Bindings, "default">;
@@ -35,7 +37,7 @@ export function configureEngine(settings: EngineOptions): void {
       "The engine has already started. Call configureEngine before any read or write.",
     );
   }
-  if (settings.memoryLimit !== undefined && !/^\d+(\.\d+)? ?[KMGT]i?B$/i.test(settings.memoryLimit)) {
+  if (settings.memoryLimit !== undefined && !MEMORY_LIMIT.test(settings.memoryLimit)) {
     throw new LakegateError(
       "invalid",
       `"${settings.memoryLimit}" is not a memory limit. Write one like 512MB or 2GiB.`,
@@ -57,6 +59,14 @@ export function configureEngine(settings: EngineOptions): void {
 /** Where the engine keeps its temporary files. */
 export function engineFolder(): string {
   return scratchFolder(options.tempDirectory);
+}
+
+/** In bytes. */
+export function engineMemory(): number {
+  const [, amount, prefix = "", binary] = MEMORY_LIMIT.exec(options.memoryLimit ?? "") ?? [];
+  if (amount) return Number(amount) * (binary ? 1024 : 1000) ** "_KMGT".indexOf(prefix.toUpperCase());
+  defaultMemory ??= Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) / 2;
+  return defaultMemory;
 }
 
 /** DuckDB's package. It is there once a connection has been borrowed: importing Lakegate does not load it. */
@@ -87,14 +97,15 @@ export function returnConnection(connection: Api.DuckDBConnection, reusable: boo
 async function start(): Promise<Api.DuckDBInstance> {
   loadedApi = (await import("@duckdb/node-api")).default;
   loadedBindings = (await import("@duckdb/node-bindings")).default;
-  const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   const started = await api().DuckDBInstance.create(":memory:", {
-    memory_limit: options.memoryLimit ?? `${Math.floor(available / 2 ** 21)}MiB`,
+    memory_limit: options.memoryLimit ?? `${Math.floor(engineMemory() / 2 ** 20)}MiB`,
     temp_directory: join(engineFolder(), "spill"),
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     // With threads of its own for writing, a COPY to Parquet that fails or is interrupted can wait for ever.
     async_threads: "0",
+    // By default it gathers ten times as many rows for each partition before it writes any, and spills to hold them.
+    partitioned_write_flush_threshold: "50000",
     // This cache keeps an entry for every path ever read, and no bytes of local files, which are all that it is given.
     enable_external_file_cache: "false",
     ...(options.threads === undefined ? {} : { threads: String(options.threads) }),

@@ -4,14 +4,23 @@ import type { DuckDBDataChunk, DuckDBResult } from "@duckdb/node-api";
 import { LakegateError } from "../../errors.ts";
 import type { JsonRow } from "../../plugin/report.ts";
 import type { Row, Schema } from "../../schema/types.ts";
-import { type Chunk, type Column, type InputChunk, range, viewOf } from "../column.ts";
+import {
+  type BorrowedChunk,
+  type Chunk,
+  type Column,
+  type InputChunk,
+  pack,
+  range,
+  type SlicedColumn,
+  viewOf,
+} from "../column.ts";
 import { jsonValueOf } from "../json.ts";
 import { pacer } from "../pace.ts";
 import type { Relation } from "../relation.ts";
 import { objectsOf, valuesOf, withDistinctNames } from "../values.ts";
 import { native } from "./instance.ts";
-import type { Session } from "./session.ts";
-import { readPacked, readVector } from "./vectors.ts";
+import type { Session, StreamOptions } from "./session.ts";
+import { RawReader, readVector } from "./vectors.ts";
 
 /** All of a relation's rows, as users receive them. */
 export async function readRows(session: Session, relation: Relation): Promise<Row[]> {
@@ -71,36 +80,64 @@ export function jsonRowsOf(chunk: Chunk, schema: Schema): JsonRow[] {
   return rowsOf(chunk, schema).map((row) => jsonValueOf(row, { kind: "struct", fields }) as JsonRow);
 }
 
+export interface Borrowing extends Pick<StreamOptions, "inAnyOrder"> {
+  /** Streams the rows, for results that may not fit in memory. */
+  readonly streams: boolean;
+  /** Past this many in one column of one chunk, `OversizedChunk` is thrown. */
+  readonly mostBytes?: number;
+}
+
+type Copier<Copy> = (chunk: DuckDBDataChunk, places: readonly number[]) => Copy;
+
 /** A relation's rows as they are made, for results that may not fit in memory. */
 export function streamChunks(session: Session, relation: Relation): AsyncGenerator<Chunk> {
-  return streamAs(session, relation, copyOut);
+  return session.remoteFor(relation)?.chunks(relation) ?? streamAs(session, relation, copier(relation.schema));
+}
+
+/** Runs the query to its end first, which takes half the calls that streaming does. */
+export function readChunks(session: Session, relation: Relation): AsyncGenerator<Chunk> {
+  return session.remoteFor(relation)?.chunks(relation) ?? readAs(session, relation, copier(relation.schema));
 }
 
 /** As `streamChunks`, but the local engine's text and binary columns come packed, as Arrow holds them. */
 export function streamPackedChunks(session: Session, relation: Relation): AsyncGenerator<InputChunk> {
-  return streamAs(session, relation, packOut);
+  return session.remoteFor(relation)?.chunks(relation) ?? streamAs(session, relation, packer(relation.schema));
+}
+
+/** The quickest way through a relation without nested columns, which must run in this process. */
+export function borrowChunks(
+  session: Session,
+  relation: Relation,
+  borrowing: Borrowing,
+): AsyncGenerator<BorrowedChunk> {
+  const readers = relation.schema.map(({ type }) => new RawReader(type, borrowing.mostBytes));
+  const borrow: Copier<BorrowedChunk> = ({ chunk, rowCount }, places) => ({
+    rowCount,
+    columns: readers.map((reader, index) =>
+      reader.read(native().data_chunk_get_vector(chunk, places[index] ?? index), rowCount),
+    ),
+  });
+  return borrowing.streams
+    ? streamAs(session, relation, borrow, borrowing.inAnyOrder)
+    : readAs(session, relation, borrow);
 }
 
 async function* streamAs<Copy>(
   session: Session,
   relation: Relation,
-  copy: (chunk: DuckDBDataChunk, schema: Schema, places: readonly number[]) => Copy,
-): AsyncGenerator<Copy | Chunk> {
-  const remote = session.remoteFor(relation);
-  if (remote) return yield* remote.chunks(relation);
+  copy: Copier<Copy>,
+  inAnyOrder = false,
+): AsyncGenerator<Copy> {
   let places: number[] = [];
-  const locate = (result: DuckDBResult): void => {
+  const onStart = (result: DuckDBResult): void => {
     places = placesOf(relation, result);
   };
-  for await (const chunk of session.stream(await session.select(relation), locate)) {
-    yield copy(chunk, relation.schema, places);
+  for await (const chunk of session.stream(await session.select(relation), { inAnyOrder, onStart })) {
+    yield copy(chunk, places);
   }
 }
 
-/** Runs the query to its end first, which takes half the calls that streaming does. */
-export async function* readChunks(session: Session, relation: Relation): AsyncGenerator<Chunk> {
-  const remote = session.remoteFor(relation);
-  if (remote) return yield* remote.chunks(relation);
+async function* readAs<Copy>(session: Session, relation: Relation, copy: Copier<Copy>): AsyncGenerator<Copy> {
   const result = await session.run(await session.select(relation));
   try {
     const places = placesOf(relation, result);
@@ -108,7 +145,7 @@ export async function* readChunks(session: Session, relation: Relation): AsyncGe
     for (let index = 0; index < result.chunkCount; index++) {
       await pause();
       session.assertLive();
-      yield copyOut(result.getChunk(index), relation.schema, places);
+      yield copy(result.getChunk(index), places);
     }
   } finally {
     result.closeSync();
@@ -125,20 +162,27 @@ function placesOf({ schema }: Relation, result: DuckDBResult): number[] {
   });
 }
 
-function copyOut({ chunk, rowCount }: DuckDBDataChunk, schema: Schema, places: readonly number[]): Chunk {
-  const positions = range(0, rowCount);
-  const columns = schema.map(({ type }, index) =>
-    readVector(native().data_chunk_get_vector(chunk, places[index] ?? index), rowCount, type, positions),
-  );
-  return { rowCount, columns };
+function copier(schema: Schema): Copier<Chunk> {
+  return ({ chunk, rowCount }, places) => {
+    const positions = range(0, rowCount);
+    const columns = schema.map(({ type }, index) =>
+      readVector(native().data_chunk_get_vector(chunk, places[index] ?? index), rowCount, type, positions),
+    );
+    return { rowCount, columns };
+  };
 }
 
-function packOut({ chunk, rowCount }: DuckDBDataChunk, schema: Schema, places: readonly number[]): InputChunk {
-  const positions = range(0, rowCount);
-  const columns = schema.map(({ type }, index) => {
-    const vector = native().data_chunk_get_vector(chunk, places[index] ?? index);
-    const packs = type.kind === "string" || type.kind === "binary";
-    return packs ? readPacked(vector, rowCount, type) : readVector(vector, rowCount, type, positions);
-  });
-  return { rowCount, columns };
+function packer(schema: Schema): Copier<InputChunk> {
+  const readers = schema.map(({ type }) =>
+    type.kind === "string" || type.kind === "binary" ? new RawReader(type) : undefined,
+  );
+  return ({ chunk, rowCount }, places) => {
+    const positions = range(0, rowCount);
+    const columns = schema.map(({ type }, index) => {
+      const vector = native().data_chunk_get_vector(chunk, places[index] ?? index);
+      const sliced = readers[index]?.read(vector, rowCount) as SlicedColumn | undefined;
+      return sliced ? pack(sliced) : readVector(vector, rowCount, type, positions);
+    });
+    return { rowCount, columns };
+  };
 }

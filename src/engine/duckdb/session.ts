@@ -14,6 +14,12 @@ export interface HeldRelation extends SourceRelation {
   readonly rowCount: number;
 }
 
+export interface StreamOptions {
+  /** Lets the engine use all its threads, as it does not for a stream whose order it must keep. */
+  readonly inAnyOrder?: boolean | undefined;
+  readonly onStart?: ((result: DuckDBResult) => void) | undefined;
+}
+
 /** The engine forgets an interrupt that comes before its statement has started, so one is sent this often. */
 const INTERRUPT_MILLISECONDS = 10;
 
@@ -94,28 +100,35 @@ export class Session {
   }
 
   /** Runs a statement in DuckDB's dialect and yields its rows as they are made. */
-  async *stream(statement: string, onStart?: (result: DuckDBResult) => void): AsyncGenerator<DuckDBDataChunk> {
+  async *stream(statement: string, { inAnyOrder, onStart }: StreamOptions = {}): AsyncGenerator<DuckDBDataChunk> {
     const connection = await borrowConnection();
     let result: DuckDBResult | undefined;
-    let reusable = false;
+    let next: Promise<DuckDBDataChunk | null> | undefined;
+    let isOver = false;
     try {
+      if (inAnyOrder)
+        await this.#track(connection, () => connection.run("SET SESSION preserve_insertion_order = false"));
       const started = await this.#track(connection, () => connection.stream(statement));
       result = started;
       onStart?.(started);
-      for (;;) {
-        const chunk = await this.#track(connection, () => started.fetchChunk());
+      const fetch = (): Promise<DuckDBDataChunk | null> => this.#track(connection, () => started.fetchChunk());
+      for (next = fetch(); ; ) {
+        const chunk = await next;
         // An interrupted stream must not pass for a short one.
         this.assertLive();
         if (!chunk?.rowCount) break;
+        // The engine makes the next chunk while this one is used. Its failure is thrown when it is wanted.
+        next = fetch();
+        next.catch(() => {});
         yield chunk;
       }
-      reusable = true;
+      isOver = true;
     } catch (error) {
       this.fail(error);
     } finally {
-      if (result && !reusable) await abandonQuery(connection);
+      if (result && !isOver) await abandonQuery(connection, next);
       result?.closeSync();
-      returnConnection(connection, reusable);
+      returnConnection(connection, isOver && !inAnyOrder);
     }
   }
 
@@ -206,8 +219,9 @@ export class Session {
  * A new statement makes the engine cancel the last one and wait for its threads. Closing would wait on the main thread,
  * for ever if one of them were calling a JavaScript function.
  */
-async function abandonQuery(connection: DuckDBConnection): Promise<void> {
+async function abandonQuery(connection: DuckDBConnection, fetching: Promise<unknown> | undefined): Promise<void> {
   connection.interrupt();
+  await fetching?.catch(() => {});
   // It may be the new statement that meets the interrupt.
   await connection.run("SELECT 1").catch(() => {});
 }

@@ -4,8 +4,10 @@ import type * as Bindings from "@duckdb/node-bindings";
 import { LakegateError } from "../../errors.ts";
 import { formatType } from "../../schema/ddl.ts";
 import type { DataType } from "../../schema/types.ts";
+import { GrowingBytes } from "../bytes.ts";
 import {
   bytesOf,
+  CHUNK_ROWS,
   type Column,
   elementOf,
   gather,
@@ -16,7 +18,9 @@ import {
   type Positions,
   packBits,
   presence,
+  type RawColumn,
   range,
+  type SlicedColumn,
   type VariableColumn,
   viewOf,
   widthOf,
@@ -31,17 +35,18 @@ const INLINE_BYTES = 12;
 const LIST_SLOT = 16;
 /** The most bytes between two values that are copied together. Less than a page, so the gap is mapped memory too. */
 const SPAN_GAP = 256;
-/** Up to this length, a loop copies a value sooner than a call does. */
-const LOOPED_BYTES = 64;
+/** What 32-bit offsets can reach, with room for the gaps. */
+const MOST_RAW_BYTES = 2 ** 31 - 2 ** 21;
+const EVERY_ROW = range(0, CHUNK_ROWS);
+const NO_NULLS = new Uint8Array(CHUNK_ROWS).fill(1);
 
-/** Neighbouring values, from the address `start` up to `end`. Both are the low 32 bits, over the same high ones. */
+/** The memory of the values, among those from `first` up to `end`, that are too long for their slots. */
 interface Span {
-  readonly indexes: number[];
-  readonly highWord: number;
-  /** The slot whose pointer is `start`. */
-  lowestSlot: number;
-  start: number;
-  end: number;
+  readonly first: number;
+  readonly end: number;
+  readonly bytes: Buffer;
+  /** The low 32 bits of its address. */
+  readonly address: number;
 }
 
 /** Fills a fresh vector, whose type must be the one that the column was laid out for. */
@@ -190,87 +195,149 @@ export function readVector(vector: Bindings.Vector, size: number, type: DataType
   }
 }
 
-/** All of a vector of text or binary values, with no string or array made for each. */
-export function readPacked(vector: Bindings.Vector, size: number, type: DataType): PackedColumn {
-  const positions = presentPositions(vector, size, type, range(0, size));
-  const slots = slotsOf(vector, size, STRING_SLOT);
-  const view = viewOf(slots);
-  const offsets = new Int32Array(size + 1);
-  let total = 0;
-  for (let index = 0; index < size; index++) {
-    if (positions[index] === index) total += view.getUint32(index * STRING_SLOT, true);
-    offsets[index + 1] = total;
+/** A vector holds more bytes than its reader would take. */
+export class OversizedChunk extends Error {}
+
+/** Reads one column of chunk after chunk into the same memory. Node collects its whole heap for every few fresh megabytes. */
+export class RawReader {
+  readonly #type: DataType;
+  readonly #mostBytes: number;
+  readonly #bytes = new GrowingBytes();
+  #starts = new Int32Array();
+  #lengths = new Int32Array();
+
+  /** The type has no nesting. Past `mostBytes` in one vector, `OversizedChunk` is thrown. */
+  constructor(type: DataType, mostBytes = MOST_RAW_BYTES) {
+    this.#type = type;
+    this.#mostBytes = mostBytes;
   }
-  const bytes = new Uint8Array(total);
-  visitValues(slots, positions, (index, source, from, length) => {
-    const to = offsets[index] as number;
-    if (length > LOOPED_BYTES) source.copy(bytes, to, from, from + length);
-    else for (let at = 0; at < length; at++) bytes[to + at] = source[from + at] as number;
-  });
-  return { layout: "packed", present: presence(positions), offsets, bytes };
+
+  read(vector: Bindings.Vector, size: number): RawColumn {
+    const type = this.#type;
+    const all = EVERY_ROW.subarray(0, size);
+    const positions = presentPositions(vector, size, type, all);
+    const present = positions === all ? NO_NULLS.subarray(0, size) : presence(positions);
+    if (type.kind === "string" || type.kind === "binary") {
+      return { layout: "sliced", present, ...this.#slice(slotsOf(vector, size, STRING_SLOT), positions) };
+    }
+    const slots = slotsOf(vector, size, widthOf(type));
+    return { layout: "fixed", present, bytes: positions === all ? slots : gather(slots, widthOf(type), positions) };
+  }
+
+  /** Lays the slots, which hold the short values, and then the memory of the long ones end to end. */
+  #slice(slots: Buffer, positions: Positions): Pick<SlicedColumn, "view" | "starts" | "lengths"> {
+    const size = positions.length;
+    if (size > this.#starts.length) [this.#starts, this.#lengths] = [new Int32Array(size), new Int32Array(size)];
+    const [starts, lengths, bytes] = [this.#starts, this.#lengths, this.#bytes];
+    const words = new Uint32Array(slots.buffer, slots.byteOffset, 4 * size);
+    const { total, longest } = measure(words, positions, starts, lengths);
+    if (total > this.#mostBytes) throw new OversizedChunk();
+    bytes.length = 0;
+    bytes.append(slots);
+    for (const span of longest > INLINE_BYTES ? spansOf(slots, positions) : []) {
+      pointInto(span, bytes.length, words, starts, lengths);
+      bytes.append(span.bytes);
+    }
+    return { view: bytes.view, starts, lengths };
+  }
 }
 
-/** The wanted positions, with NULL in place of each at which the vector has one. */
+function measure(
+  words: Uint32Array,
+  positions: Positions,
+  starts: Int32Array,
+  lengths: Int32Array,
+): { total: number; longest: number } {
+  let [total, longest] = [0, 0];
+  for (let row = 0; row < positions.length; row++) {
+    const length = positions[row] === row ? (words[4 * row] as number) : 0;
+    starts[row] = row * STRING_SLOT + 4;
+    lengths[row] = length;
+    total += length;
+    if (length > longest) longest = length;
+  }
+  return { total, longest };
+}
+
+function pointInto(
+  { first, end, address }: Span,
+  copyAt: number,
+  words: Uint32Array,
+  starts: Int32Array,
+  lengths: Int32Array,
+): void {
+  const shift = (copyAt - address) | 0;
+  for (let row = first; row < end; row++) {
+    if ((lengths[row] as number) > INLINE_BYTES) starts[row] = ((words[4 * row + 2] as number) | 0) + shift;
+  }
+}
+
+/** The wanted positions, with NULL in place of each at which the vector has one. The same array if there is none. */
 function presentPositions(vector: Bindings.Vector, size: number, type: DataType, wanted: Positions): Positions {
   const duckdb = native();
   if (!isStoredAs(duckdb.vector_get_column_type(vector), type)) {
     throw new LakegateError("system", `The engine gave another type where ${formatType(type)} was due. Report this.`);
   }
   const validity: Uint8Array | null = size > 0 ? duckdb.vector_get_validity(vector, Math.ceil(size / 64) * 8) : null;
-  return validity ? masked(wanted, validity, 0) : wanted;
+  return validity?.some((byte) => byte !== 0xff) ? masked(wanted, validity, 0) : wanted;
 }
 
+/** A copy. */
 function slotsOf(vector: Bindings.Vector, size: number, width: number): Buffer {
   return size > 0 ? (native().vector_get_data(vector, size * width) as Buffer) : Buffer.alloc(0);
 }
 
 function readItems(slots: Buffer, positions: Positions, asText: boolean): VariableColumn["items"] {
+  const view = viewOf(slots);
   const items = new Array<string | Uint8Array | undefined>(positions.length);
-  visitValues(slots, positions, (index, source, from, length) => {
-    const to = from + length;
-    items[index] = asText ? source.toString("utf8", from, to) : new Uint8Array(source.subarray(from, to));
-  });
+  const read = (source: Buffer, from: number, length: number): string | Uint8Array =>
+    asText ? source.toString("utf8", from, from + length) : new Uint8Array(source.subarray(from, from + length));
+  for (let index = 0; index < positions.length; index++) {
+    const slot = (positions[index] as number) * STRING_SLOT;
+    const length = slot < 0 ? -1 : view.getUint32(slot, true);
+    if (length >= 0 && length <= INLINE_BYTES) items[index] = read(slots, slot + 4, length);
+  }
+  for (const { first, end, bytes, address } of spansOf(slots, positions)) {
+    for (let index = first; index < end; index++) {
+      const slot = (positions[index] as number) * STRING_SLOT;
+      const length = slot < 0 ? -1 : view.getUint32(slot, true);
+      if (length > INLINE_BYTES) items[index] = read(bytes, view.getUint32(slot + 8, true) - address, length);
+    }
+  }
   return items;
 }
 
-/** Shows where the bytes of each value that is not NULL are, in no order. */
-function visitValues(
-  slots: Buffer,
-  positions: Positions,
-  visit: (index: number, source: Buffer, from: number, length: number) => void,
-): void {
+/** Long values mostly lie side by side in memory, and one call for a whole span of them is many times quicker. */
+function spansOf(slots: Buffer, positions: Positions): Span[] {
   const view = viewOf(slots);
-  const slotOf = (index: number): number => (positions[index] ?? -1) * STRING_SLOT;
-
-  // Values mostly lie side by side in memory, and one call for a whole span of them is many times quicker.
-  let span: Span | undefined;
-  const readSpan = ({ indexes, lowestSlot, start, end }: Span): void => {
-    const pointer = slots.byteOffset + lowestSlot + 8;
-    const bytes = native().get_data_from_pointer(slots.buffer as ArrayBuffer, pointer, end - start) as Buffer;
-    for (const index of indexes) {
-      const slot = slotOf(index);
-      visit(index, bytes, view.getUint32(slot + 8, true) - start, view.getUint32(slot, true));
-    }
-  };
-  for (let index = 0; index < positions.length; index++) {
-    const slot = slotOf(index);
-    if (slot < 0) continue;
-    const length = view.getUint32(slot, true);
-    if (length <= INLINE_BYTES) {
-      visit(index, slots, slot + 4, length);
+  const spans: Span[] = [];
+  for (let first = 0; first < positions.length; ) {
+    let lowestSlot = (positions[first] as number) * STRING_SLOT;
+    if (lowestSlot < 0 || view.getUint32(lowestSlot, true) <= INLINE_BYTES) {
+      first++;
       continue;
     }
-    const start = view.getUint32(slot + 8, true);
-    const end = start + length;
-    const highWord = view.getUint32(slot + 12, true);
-    if (span?.highWord === highWord && start <= span.end + SPAN_GAP && end >= span.start - SPAN_GAP) {
-      span.indexes.push(index);
-      if (start < span.start) [span.start, span.lowestSlot] = [start, slot];
-      span.end = Math.max(span.end, end);
-    } else {
-      if (span) readSpan(span);
-      span = { indexes: [index], lowestSlot: slot, highWord, start, end };
+    const highWord = view.getInt32(lowestSlot + 12, true);
+    let address = view.getUint32(lowestSlot + 8, true);
+    let limit = address;
+    let end = first;
+    for (; end < positions.length; end++) {
+      const slot = (positions[end] as number) * STRING_SLOT;
+      const length = slot < 0 ? 0 : view.getUint32(slot, true);
+      if (length <= INLINE_BYTES) continue;
+      const start = view.getUint32(slot + 8, true);
+      const isNear = start <= limit + SPAN_GAP && start + length >= address - SPAN_GAP;
+      if (!isNear || view.getInt32(slot + 12, true) !== highWord) break;
+      if (start < address) {
+        address = start;
+        lowestSlot = slot;
+      }
+      limit = Math.max(limit, start + length);
     }
+    const pointer = slots.byteOffset + lowestSlot + 8;
+    const bytes = native().get_data_from_pointer(slots.buffer as ArrayBuffer, pointer, limit - address) as Buffer;
+    spans.push({ first, end, bytes, address });
+    first = end;
   }
-  if (span) readSpan(span);
+  return spans;
 }

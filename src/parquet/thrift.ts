@@ -2,7 +2,7 @@
 
 const [TRUE, FALSE, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 5, 6, 8, 9, 12];
 
-/** Collects a file's bytes. A general Thrift library takes longer over a small file's footer than all else in it. */
+/** Collects a message's bytes. A general Thrift library takes longer over a small file's footer than all else in it. */
 export class ThriftWriter {
   #bytes: Buffer;
   #length = 0;
@@ -41,9 +41,9 @@ export class ThriftWriter {
     this.message(fields);
   }
 
-  structs<Item>(id: number, items: readonly Item[], fields: (item: Item) => void): void {
+  structs<Item>(id: number, items: readonly Item[], fields: (item: Item, index: number) => void): void {
     this.#list(id, STRUCT, items.length);
-    for (const item of items) this.message(() => fields(item));
+    for (const [index, item] of items.entries()) this.message(() => fields(item, index));
   }
 
   boolean(id: number, value: boolean): void {
@@ -62,7 +62,7 @@ export class ThriftWriter {
     for (const value of values) this.#signed(value);
   }
 
-  /** No value here needs more than 32 bits. */
+  /** A file ends long before any of its numbers needs 32 bits. */
   i64(id: number, value: number): void {
     this.#field(id, I64);
     this.#signed(value);

@@ -1,0 +1,220 @@
+/**
+ * The files of a batch, encoded here from one pass over its rows which also gathers their index entries. COPY spends about
+ * a millisecond on each file however few its rows, and indexing then has to read them all back.
+ */
+
+import { join } from "node:path";
+import { storable } from "../dataset/delta-scan-columns.ts";
+import { fieldId, physicalName } from "../delta/column-mapping.ts";
+import { MAX_PARTITIONS_PER_WRITE, partitionFields } from "../delta/partition-values.ts";
+import type { TableShape } from "../delta/snapshot.ts";
+import { CHUNK_ROWS, type FixedColumn, type Positions, type RawColumn, type SlicedColumn } from "../engine/column.ts";
+import { borrowChunks } from "../engine/duckdb/rows.ts";
+import type { Session } from "../engine/duckdb/session.ts";
+import { OversizedChunk } from "../engine/duckdb/vectors.ts";
+import { pacer } from "../engine/pace.ts";
+import { fixedSource, type Relation } from "../engine/relation.ts";
+import { type EntryRows, layoutOf } from "../keys/entries.ts";
+import { EntrySorter } from "../keys/entry-sorter.ts";
+import { digestHalves, digestOf, type IndexSpec } from "../keys/index-spec.ts";
+import { encodeParquet } from "../parquet/file.ts";
+import { encodePages, type Pages } from "../parquet/pages.ts";
+import { PlainValues, plainSize } from "../parquet/values.ts";
+import { type DataType, type Field, field, isNested, type Schema } from "../schema/types.ts";
+import { duckdbType, quoteName } from "../sql/duckdb/text.ts";
+import { mapConcurrently } from "../store/concurrency.ts";
+import { appendAll, DISK_CONCURRENCY } from "../store/disk.ts";
+import type { WrittenFile } from "./data-files-copy.ts";
+import { summaryOf } from "./data-files-summary.ts";
+import { Partitioner } from "./partitioner.ts";
+
+export interface Encoding {
+  readonly folder: string;
+  readonly prefix: string;
+  readonly rowCount: number;
+  readonly indexes: readonly IndexSpec[];
+}
+
+/** One partition's rows. */
+interface Gathered {
+  /** Its place among the files. */
+  readonly place: number;
+  readonly texts: readonly (string | null)[];
+  readonly columns: PlainValues[];
+}
+
+/** Past these, COPY's threads are worth its start and the reading back. */
+const [MOST_ROWS, MOST_VALUES] = [250_000, 2_500_000];
+/** Of all the values, and of one column in one chunk. Longer ones stay in the engine, where their memory is counted. */
+const [MOST_BYTES, MOST_CHUNK_BYTES] = [48 * 2 ** 20, 8 * 2 ** 20];
+/** In all the partitions together. */
+const MOST_COLUMNS = 250_000;
+
+/** Whether it will try. It may still find the values too long, or the partitions too many. */
+export function suitsEncoder(table: TableShape, rowCount: number): boolean {
+  const fields = storable(table.schema);
+  return (
+    rowCount <= MOST_ROWS &&
+    rowCount * fields.length <= MOST_VALUES &&
+    fields.every(({ type }) => !isNested(type) && type.kind !== "void") &&
+    partitionFields(table).every((column) => fields.includes(column) && column.type.kind !== "binary")
+  );
+}
+
+/** Undefined, with nothing written, if the rows are better left to COPY. */
+export async function encodeFiles(
+  session: Session,
+  source: string,
+  table: TableShape,
+  encoding: Encoding,
+): Promise<WrittenFile[] | undefined> {
+  const { folder, prefix, rowCount, indexes } = encoding;
+  if (!suitsEncoder(table, rowCount)) return undefined;
+  const fields = storable(table.schema);
+  const partitionBy = partitionFields(table);
+  const sorters = new Map(
+    indexes
+      .filter(({ columns, carried }) => [...columns, ...carried.values()].every(({ root }) => fields.includes(root)))
+      .map((spec) => [spec, new EntrySorter(session, layoutOf(spec), rowCount)]),
+  );
+  const partitions = await gather(session, source, { fields, partitionBy, sorters, rowCount }).catch((error) => {
+    if (error instanceof OversizedChunk) return undefined;
+    throw error;
+  });
+  if (!partitions) return undefined;
+
+  const held = {
+    sorters: new Map([...sorters].map(([spec, sorter]) => [spec.signature, sorter])),
+    fileCount: partitions.length,
+  };
+  const places = new Map(fields.map((column, place) => [physicalName(column, table), place]));
+  const described = fields.map((column) => ({
+    name: Buffer.from(physicalName(column, table)),
+    type: column.type,
+    fieldId: fieldId(column, table),
+  }));
+  const pace = pacer();
+  // One partition is encoded at a time, so that their turns on the event loop do not add up. The rest of the work overlaps.
+  let encoded: Promise<unknown> = Promise.resolve();
+  const encode = async (columns: readonly PlainValues[]): Promise<Pages[]> => {
+    const pages: Pages[] = [];
+    for (const values of columns) {
+      pages.push(encodePages(values));
+      if (pace.isDue()) await pace();
+    }
+    return pages;
+  };
+  return mapConcurrently(partitions, DISK_CONCURRENCY, async ({ place, texts, columns }): Promise<WrittenFile> => {
+    const turn = encoded.then(() => encode(columns));
+    encoded = turn;
+    const pages = await turn;
+    const count = (columns[0] as PlainValues).rowCount;
+    const pieces = await encodeParquet(described, pages, count);
+    const localPath = join(folder, `${prefix}-${place}.parquet`);
+    session.assertLive();
+    await appendAll(localPath, pieces);
+    return {
+      localPath,
+      rowCount: count,
+      size: pieces.reduce((total, { length }) => total + length, 0),
+      held: { ...held, place },
+      partitionText: (name) => texts[partitionBy.indexOf(fields[places.get(name) as number] as Field)] ?? null,
+      summary([name]) {
+        const index = places.get(name as string) ?? -1;
+        return pages[index] && summaryOf(pages[index], (fields[index] as Field).type);
+      },
+    };
+  });
+}
+
+interface Gathering {
+  readonly fields: Schema;
+  readonly partitionBy: Schema;
+  readonly sorters: ReadonlyMap<IndexSpec, EntrySorter>;
+  readonly rowCount: number;
+}
+
+async function gather(session: Session, source: string, gathering: Gathering): Promise<Gathered[] | undefined> {
+  const { fields, partitionBy, sorters, rowCount } = gathering;
+  const partitioner: Partitioner<Gathered> = new Partitioner(partitionBy, (texts) => ({
+    place: partitioner.partitions.length,
+    texts,
+    columns: [],
+  }));
+  const mostPartitions = Math.min(MAX_PARTITIONS_PER_WRITE, MOST_COLUMNS / fields.length);
+  const placed = { files: new Uint32Array(CHUNK_ROWS), positions: new Uint32Array(2 * CHUNK_ROWS) };
+  const rows = selection(source, fields, partitionBy, [...sorters.keys()]);
+  const pace = pacer();
+  let [rowsRead, bytesRead] = [0, 0];
+  for await (const chunk of borrowChunks(session, rows, {
+    streams: rowCount > CHUNK_ROWS,
+    mostBytes: MOST_CHUNK_BYTES,
+  })) {
+    const values = chunk.columns.slice(0, fields.length);
+    const derived = chunk.columns.slice(fields.length);
+    const valuesOf = (column: Field): RawColumn => values[fields.indexOf(column)] as RawColumn;
+    const texts = partitionBy.map((column) => (column.type.kind === "string" ? valuesOf(column) : derived.shift()));
+    const groups = partitioner.split(texts as SlicedColumn[], chunk.rowCount);
+    const sizes = values.map((column, index) => plainSize(column, (fields[index] as Field).type));
+    // What the rows that are yet to come will need is judged by those so far.
+    const toCome = (rowCount - rowsRead) / chunk.rowCount;
+    rowsRead += chunk.rowCount;
+    bytesRead += sizes.reduce((total, size) => total + size, 0);
+    const isTooMuch = rowsRead > rowCount || (bytesRead / rowsRead) * rowCount > MOST_BYTES;
+    if (isTooMuch || partitioner.partitions.length > mostPartitions) return undefined;
+
+    const hasNulls = values.map(({ present }) => present.includes(0));
+    for (const [partition, own] of groups) {
+      const { columns } = partition;
+      const share = 1.2 * toCome * Math.min(own.length / chunk.rowCount, 1.5 / partitioner.partitions.length);
+      if (columns.length === 0)
+        for (const [index, { type }] of fields.entries())
+          columns.push(new PlainValues(type, Math.ceil(share * (sizes[index] as number))));
+      notePlaces(own, partition, placed);
+      for (const [index, column] of columns.entries())
+        column.append(values[index] as RawColumn, own, hasNulls[index] as boolean);
+      if (pace.isDue()) await pace();
+    }
+    for (const [spec, sorter] of sorters) {
+      const [high, low] = derived.splice(0, 2) as [FixedColumn, FixedColumn];
+      await sorter.add({ high, low, ...placed, carried: [...spec.carried.values()].map(({ root }) => valuesOf(root)) });
+    }
+  }
+  return partitioner.partitions;
+}
+
+function notePlaces(
+  rows: Positions,
+  { place, columns }: Gathered,
+  { files, positions }: Pick<EntryRows, "files" | "positions">,
+): void {
+  const first = (columns[0] as PlainValues).rowCount;
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index] as number;
+    files[row] = place;
+    positions[2 * row] = first + index;
+  }
+}
+
+/** A row's values, then as text those of its partition that are not, then its digest in each index. */
+function selection(source: string, fields: Schema, partitionBy: Schema, specs: readonly IndexSpec[]): Relation {
+  const alias = (column: Field): string => `c${fields.indexOf(column)}`;
+  const typed = fields.map((column, index) => `${quoteName(column.name)}::${duckdbType(column.type)} AS c${index}`);
+  const digests = specs.map((spec, index) => {
+    const keys = spec.columns.map(({ root }) => alias(root));
+    return `${digestOf(spec, keys)} AS digest${index}`;
+  });
+  const derived: (readonly [string, DataType])[] = [
+    ...partitionBy
+      .filter(({ type }) => type.kind !== "string")
+      .map((column) => [`${alias(column)}::VARCHAR`, { kind: "string" }] as const),
+    ...specs.flatMap((_, index) => digestHalves(`digest${index}`).map((half) => [half, { kind: "long" }] as const)),
+  ];
+  const outputs = [...fields.map(alias), ...derived.map(([value], index) => `${value} AS c${fields.length + index}`)];
+  const types = [...fields.map(({ type }) => type), ...derived.map(([, type]) => type)];
+  return fixedSource(
+    types.map((type, index) => field(`c${index}`, type)),
+    `SELECT ${outputs.join(", ")} FROM (
+      SELECT ${["*", ...digests].join(", ")} FROM (SELECT ${typed.join(", ")} FROM (${source})))`,
+  );
+}
