@@ -1,22 +1,20 @@
+import { configureEngine, startAhead } from "../engine/duckdb/instance.ts";
 import type * as Lakegate from "../index.ts";
 import type { EngineFlags } from "./flags.ts";
 
 export type Library = typeof Lakegate;
 
 /** Commands reach the library only through this, so that `--help` and usage errors do not wait for it. */
-export async function loadLibrary({ memoryLimit, threads, tempDirectory }: EngineFlags = {}): Promise<Library> {
-  const library = await import("../index.ts");
-  library.configureEngine({ memoryLimit, threads, tempDirectory });
-  return library;
+export function loadLibrary({ memoryLimit, threads, tempDirectory }: EngineFlags = {}): Promise<Library> {
+  configureEngine({ memoryLimit, threads, tempDirectory });
+  return import("../index.ts");
 }
 
-/** The engine starts on a thread of its own, while the command reads the table's log. A failure shows on first use. */
-export async function startEngine(): Promise<void> {
-  const { borrowConnection, returnConnection } = await import("../engine/duckdb/instance.ts");
-  borrowConnection().then(
-    (connection) => returnConnection(connection, true),
-    () => {},
-  );
+/** For a command that is sure to need the engine, which then starts while the library loads. */
+export async function loadLibraryAndEngine({ memoryLimit, threads, tempDirectory }: EngineFlags): Promise<Library> {
+  configureEngine({ memoryLimit, threads, tempDirectory });
+  await startAhead();
+  return import("../index.ts");
 }
 
 export async function using<Result>(

@@ -11,7 +11,7 @@ export type TextFormat = Exclude<FileFormat, "parquet">;
 export type TextOptions = Pick<FileOutputOptions, "rawText">;
 
 /** What a spreadsheet takes for the start of a formula, in ASCII and in full width. Some skip white space first. */
-const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])/;
 /** Text that a spreadsheet reads as a signed number and does not run, such as -5 or +4930123456. */
 const SIGNED_NUMBER = /^[+-](?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 /** Readers guess at separators and trim spaces, so all of them are quoted in both formats. */

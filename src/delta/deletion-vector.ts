@@ -99,7 +99,7 @@ export async function extendDeletionVectors(
   for (const { file, positions, stored, rowCount } of loaded) {
     await pace();
     const { bytes, cardinality } = await withBitmap(file, stored, (bitmap) => {
-      bitmap.addMany(positions);
+      addRows(bitmap, positions);
       if (!bitmap.isEmpty && bitmap.maximum() >= rowCount) {
         throw new LakegateError("corrupt", `A row to delete lies past the end of ${file.path}, of ${rowCount} rows.`);
       }
@@ -165,6 +165,17 @@ export async function fetchVector(
     : await store.get(path, { range, signal });
   if (!frame) throw damagedVector(add.path, `${path} is missing from ${store.location}`);
   return unframe(frame, sizeInBytes, add.path);
+}
+
+/** Adding rows one by one to a bitmap's runs would move the later ones each time. */
+function addRows(bitmap: Roaring.RoaringBitmap32, positions: Uint32Array): void {
+  const added = new (bitmap.constructor as typeof Roaring.RoaringBitmap32)();
+  try {
+    added.addMany(positions);
+    bitmap.orInPlace(added);
+  } finally {
+    added.dispose();
+  }
 }
 
 /** Lends a file's bitmap, which lives in WebAssembly memory that the garbage collector does not free promptly. */

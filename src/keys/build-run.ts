@@ -5,16 +5,16 @@ import { scanTable } from "../dataset/delta-scan.ts";
 import type { AddFile } from "../delta/actions.ts";
 import type { TableState } from "../delta/snapshot.ts";
 import { GrowingBytes } from "../engine/bytes.ts";
-import { CHUNK_ROWS, type FixedColumn } from "../engine/column.ts";
-import { borrowChunks } from "../engine/duckdb/rows.ts";
+import { CHUNK_ROWS } from "../engine/column.ts";
 import type { Session } from "../engine/duckdb/session.ts";
-import { query, type Relation } from "../engine/relation.ts";
+import { query } from "../engine/relation.ts";
 import { appendAll, WriteBehind } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
 import { rowsIn } from "./coverage.ts";
-import { type EntryRows, layoutOf, wordsOf } from "./entries.ts";
-import { EntrySorter } from "./entry-sorter.ts";
-import { type IndexSpec, indexedValuesAndPlace, withDigests } from "./index-spec.ts";
+import { layoutOf } from "./entries.ts";
+import type { EntrySorter } from "./entry-sorter.ts";
+import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
+import { type NarrowRows, readEntries, sortEntries } from "./read-entries.ts";
 import { IN_MEMORY_BYTES, type Run } from "./run.ts";
 import { RunEncoder } from "./run-encoder.ts";
 
@@ -44,9 +44,6 @@ export interface BuiltRun {
   readonly mayRepeat: boolean;
 }
 
-/** More entries than this are streamed. */
-const MOST_READ_WHOLE = 100_000;
-
 /** Indexes all of `table.files`, which must state their row counts. */
 export async function buildRun(
   session: Session,
@@ -57,13 +54,14 @@ export async function buildRun(
 ): Promise<BuiltRun> {
   const covers = table.files.map((file) => file.path);
   const count = rowsIn(table.files);
-  const narrowRows = (): Relation => {
+  const fromFiles = (): NarrowRows => {
     const files = table.files.map(({ deletionVector: _, ...whole }) => whole);
     const covered = scanTable(store, { ...table, files }, { positions: true, local });
-    return query(`select ${indexedValuesAndPlace(spec, "t")} from covered t`, { covered });
+    const relation = query(`select ${indexedValuesAndPlace(spec, "t")} from covered t`, { covered });
+    return { relation, count, carried: [...spec.carried.keys()], arePlaced: true };
   };
-  const sorter = sorterOf(spec, table.files, held) ?? (await sorterFromFiles(session, spec, narrowRows(), count));
-  const entries = sorter.canSort ? sorter.sorted() : sortedByEngine(session, spec, narrowRows());
+  const sorter = sorterOf(spec, table.files, held) ?? (await sortEntries(session, spec, fromFiles()));
+  const entries = sorter.canSort ? sorter.sorted() : sortedByEngine(session, spec, fromFiles());
   const encoder = new RunEncoder(layoutOf(spec), count, covers);
   const localPath = join(folder, basename(path));
   const behind = new WriteBehind();
@@ -78,39 +76,15 @@ export async function buildRun(
   return { run: encoder.run(path), localPath, mayRepeat: encoder.mayRepeat };
 }
 
-async function sorterFromFiles(session: Session, spec: IndexSpec, rows: Relation, count: number): Promise<EntrySorter> {
-  const sorter = new EntrySorter(session, layoutOf(spec), count);
-  for await (const entries of entriesOf(session, spec, rows, count > MOST_READ_WHOLE ? "any" : "few"))
-    await sorter.add(entries);
-  return sorter;
-}
-
 /** The engine is slower, but sorts anything. */
-async function* sortedByEngine(session: Session, spec: IndexSpec, rows: Relation): AsyncGenerator<Uint8Array> {
+async function* sortedByEngine(session: Session, spec: IndexSpec, rows: NarrowRows): AsyncGenerator<Uint8Array> {
   const [layout, bytes, places] = [layoutOf(spec), new GrowingBytes(), new Int32Array(CHUNK_ROWS)];
-  for await (const entries of entriesOf(session, spec, rows, "sorted")) {
+  for await (const entries of readEntries(session, spec, rows, "sorted")) {
     const size = new Int32Array(1);
     layout.allot(entries, size, places);
     bytes.resize(size[0] as number);
     layout.encode(entries, bytes.view, places);
     yield bytes.filled();
-  }
-}
-
-async function* entriesOf(
-  session: Session,
-  spec: IndexSpec,
-  rows: Relation,
-  order: "few" | "any" | "sorted",
-): AsyncGenerator<EntryRows> {
-  const kept = ["file", "position", ...spec.carried.keys()];
-  const digests = await withDigests(session, spec, rows, kept, order === "sorted" ? "sorted" : "as-given");
-  for await (const { columns } of borrowChunks(session, digests, {
-    streams: order !== "few",
-    inAnyOrder: order === "any",
-  })) {
-    const [high, low, file, position] = columns as [FixedColumn, FixedColumn, FixedColumn, FixedColumn];
-    yield { high, low, files: wordsOf(file), positions: wordsOf(position), carried: columns.slice(4) };
   }
 }
 

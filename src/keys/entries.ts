@@ -52,18 +52,6 @@ export class EntryLayout {
     return end;
   }
 
-  /** Where to start looking, among sorted entries, for those whose `high` has this upper word. */
-  skipBelow(bytes: DataView, start: number, end: number, upperWord: number): number {
-    if (!this.#isFixed) return start;
-    const size = this.leastSize;
-    let at = start;
-    for (let count = ((end - start) / size) | 0; count > 2; count -= count >> 1) {
-      const middle = at + (count >> 1) * size;
-      if (bytes.getInt32(middle + 4, true) < upperWord) at = middle;
-    }
-    return at;
-  }
-
   /** Whether the first `count` values of one entry sort no later than another's. False too if a NULL or NaN is met. */
   isNoNewer(one: Entry, other: Entry, count: number): boolean {
     let [left, right] = [one.at + VALUES_AT, other.at + VALUES_AT];
@@ -138,6 +126,13 @@ export class EntryLayout {
       return width ? { layout: "fixed", present, bytes: fixed } : { layout: "variable", present, items };
     });
   }
+}
+
+export function hasSameDigest(one: DataView, oneAt: number, other: DataView, otherAt: number): boolean {
+  return (
+    one.getInt32(oneAt, true) === other.getInt32(otherAt, true) &&
+    compareBytes(one, oneAt + 4, other, otherAt + 4, FILE_AT - 4) === 0
+  );
 }
 
 type Words = Uint32Array;

@@ -26,7 +26,7 @@ const MOST_INSERTED = 8;
 
 export class EntrySorter {
   readonly #session: Session;
-  readonly #layout: EntryLayout;
+  readonly layout: EntryLayout;
   readonly #shardBits: number;
   readonly #mostRoom: number;
   /** Each shard has an equal part of the memory, of `#room` bytes, which it has filled up to its cursor. */
@@ -38,10 +38,12 @@ export class EntrySorter {
   /** For each time that entries went to that file, where each shard's start, and where the last end. */
   readonly #segments: Float64Array[] = [];
   #gaveUp = false;
+  /** How many have been sorted where they lie, if all are in memory. */
+  #shardsInOrder = 0;
 
   constructor(session: Session, layout: EntryLayout, expectedCount: number) {
     this.#session = session;
-    this.#layout = layout;
+    this.layout = layout;
     this.#shardBits = Math.min(MOST_SHARD_BITS, bitsFor(expectedCount / SHARD_ENTRIES));
     const shards = 2 ** this.#shardBits;
     this.#mostRoom = Math.floor(Math.min(MEMORY_SHARE * engineMemory(), MOST_MEMORY_BYTES) / shards);
@@ -59,9 +61,9 @@ export class EntrySorter {
   async add(entries: EntryRows): Promise<void> {
     while (!this.#gaveUp) {
       const cursors = this.#cursors.slice();
-      this.#layout.allot(entries, cursors, this.#places);
+      this.layout.allot(entries, cursors, this.#places);
       if (cursors.every((cursor, shard) => cursor <= (shard + 1) * this.#room)) {
-        this.#layout.encode(entries, viewOf(this.#memory), this.#places);
+        this.layout.encode(entries, viewOf(this.#memory), this.#places);
         this.#cursors = cursors;
         return;
       }
@@ -71,14 +73,18 @@ export class EntrySorter {
     }
   }
 
-  /** All the entries by their digests, in pieces that are each valid until the next. It can be read again. */
+  /** All the entries by their digests, in pieces that are each valid until the next. It can be read again, but not added to. */
   async *sorted(): AsyncGenerator<Uint8Array> {
     const [unsorted, sorted, work] = [new GrowingBytes(), new GrowingBytes(), new GrowingBytes()];
     const pace = pacer();
     for (let shard = 0; shard < this.#cursors.length; shard++) {
       const entries = this.#spillPath ? await this.#readBack(this.#spillPath, shard, unsorted) : this.#waiting(shard);
-      sortShard(viewOf(entries), this.#layout, this.#shardBits, sorted, work);
-      yield sorted.filled();
+      if (this.#spillPath || shard === this.#shardsInOrder) {
+        sortShard(viewOf(entries), this.layout, this.#shardBits, sorted, work);
+        entries.set(sorted.filled());
+        this.#shardsInOrder++;
+      }
+      yield entries;
       await pace();
       this.#session.assertLive();
     }
@@ -93,7 +99,7 @@ export class EntrySorter {
   }
 
   async #grow(): Promise<void> {
-    const room = Math.min(this.#mostRoom, 2 * this.#room + this.#layout.leastSize);
+    const room = Math.min(this.#mostRoom, 2 * this.#room + this.layout.leastSize);
     const memory = Buffer.allocUnsafe(this.#cursors.length * room);
     const cursors = new Int32Array(this.#cursors.length);
     const pace = pacer();

@@ -3,17 +3,13 @@
 import { scanTable } from "../dataset/delta-scan.ts";
 import type { AddFile } from "../delta/actions.ts";
 import type { TableState } from "../delta/snapshot.ts";
-import type { HeldRelation, Session } from "../engine/duckdb/session.ts";
+import type { Session } from "../engine/duckdb/session.ts";
 import { query, type Relation } from "../engine/relation.ts";
 import type { Store } from "../store/store.ts";
 import type { CarriedState } from "../timeline/record.ts";
 import { coverageOf, type LiveRun, rowsIn } from "./coverage.ts";
-import { layoutOf } from "./entries.ts";
-import type { Searched } from "./hits.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
-import { lookUp } from "./look-up.ts";
-import { type Arrivals, type Meeting, meet } from "./meet.ts";
-import { loadWhole } from "./run.ts";
+import { type Found, lookUp, type WantedRows } from "./look-up.ts";
 
 /** One version of a table, with whatever indexes it has. */
 export interface IndexedTable {
@@ -23,60 +19,33 @@ export interface IndexedTable {
 }
 
 /** Microseconds, as measured on a local disk. Only their ratios matter. */
-const COST = { joinedRow: 0.04, joinedFile: 150, wantedKey: 1.5, bucketInMemory: 0.05, bucketOnDisk: 4 };
+const COST = { joinedRow: 0.06, joinedFile: 150, wantedKey: 0.4, keyInRun: 0.03, bucketOnDisk: 4, entryOnDisk: 0.025 };
 
 /**
  * The live rows whose indexed columns equal the k0, k1… of a wanted row: those columns, the carried ones, `file`, an
- * index into `table.files`, and `position` in that file. Undefined if there is none.
+ * index into `table.files`, and `position` in that file.
  */
 export async function findRows(
   session: Session,
   source: IndexedTable,
   spec: IndexSpec,
-  wanted: { readonly relation: Relation; readonly count: number },
-): Promise<HeldRelation | undefined> {
+  wanted: WantedRows,
+): Promise<Found> {
   const { store, table, indexes } = source;
-  const coverage = await coverageOf(store, table.files, indexes[spec.signature] ?? [], session.signal);
-  const runs = !session.cluster && indexIsCheaper(coverage.runs, wanted.count) ? coverage.runs : [];
-  const indexed =
-    runs.length > 0 ? await lookUp(session, searchOf(session, source, spec, runs), spec, wanted.relation) : undefined;
-  const rest = indexed ? coverage.uncovered : table.files;
-  const found = rest.length > 0 ? await session.hold(joined(source, rest, spec, wanted.relation, indexed)) : indexed;
-  return found?.rowCount ? found : undefined;
-}
-
-/** The same for a batch whose entries are at hand. Undefined if the index does not cover the table. */
-export async function meetRows(
-  session: Session,
-  source: IndexedTable,
-  spec: IndexSpec,
-  arrivals: Arrivals,
-): Promise<Meeting | undefined> {
-  const { store, table, indexes } = source;
-  const { signal } = session;
-  const { runs, uncovered } = await coverageOf(store, table.files, indexes[spec.signature] ?? [], signal);
-  // Sorted keys read no bucket twice, and all of a run costs less to read than its files do to join.
-  if (uncovered.length > 0) return undefined;
-  const read = await Promise.all(
-    runs.map(async (live) => ({ ...live, run: await loadWhole(store, live.run, arrivals.count, signal) })),
-  );
-  return meet(session, searchOf(session, source, spec, read), spec, arrivals);
-}
-
-function searchOf(
-  { signal }: Session,
-  { store, table }: IndexedTable,
-  spec: IndexSpec,
-  runs: readonly LiveRun[],
-): Searched {
-  return { store, files: table.files, runs, layout: layoutOf(spec), signal };
+  const { runs, uncovered } = await coverageOf(store, table.files, indexes[spec.signature] ?? [], session.signal);
+  const usesIndex = !session.cluster && (wanted.entries !== undefined || indexIsCheaper(runs, wanted.count));
+  const indexed = usesIndex ? await lookUp(session, { store, files: table.files, spec, runs }, wanted) : undefined;
+  const rest = indexed ? uncovered : table.files;
+  if (rest.length === 0) return indexed ?? { rows: undefined };
+  const rows = await session.hold(joined(source, rest, spec, wanted.relation, indexed?.rows));
+  return { rows: rows.rowCount > 0 ? rows : undefined };
 }
 
 function indexIsCheaper(runs: readonly LiveRun[], keys: number): boolean {
   let saving = -keys * COST.wantedKey;
   for (const { run, files } of runs) {
-    saving += rowsIn(files) * COST.joinedRow + files.length * COST.joinedFile;
-    saving -= keys * (run.buckets ? COST.bucketInMemory : COST.bucketOnDisk);
+    saving += rowsIn(files) * COST.joinedRow + files.length * COST.joinedFile - keys * COST.keyInRun;
+    if (!run.buckets) saving -= Math.min(keys * COST.bucketOnDisk, run.file.entries * COST.entryOnDisk);
   }
   return saving > 0;
 }

@@ -8,7 +8,7 @@ import type { TableShape } from "../delta/snapshot.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { fixedSource, type Relation } from "../engine/relation.ts";
 import { formatType } from "../schema/ddl.ts";
-import { type DataType, field, type Schema } from "../schema/types.ts";
+import { type DataType, field } from "../schema/types.ts";
 import { lengthPrefixed, quoteName, quoteText } from "../sql/duckdb/text.ts";
 
 /** An index maps the values of `columns` to the rows that have them, and holds those rows' `carried` values. */
@@ -43,13 +43,6 @@ export function indexedValuesAndPlace(spec: IndexSpec, alias: string): string {
   return `${indexedValues(spec, alias)}, ${alias}.${FILE} as file, ${alias}.${POSITION} as position`;
 }
 
-/** That of the rows that `indexedValuesAndPlace` selects. */
-export function foundSchema({ columns, carried }: IndexSpec): Schema {
-  const keys = columns.map(({ type }, index) => field(`k${index}`, type));
-  const values = [...carried].map(([name, { type }]) => field(name, type));
-  return [...keys, ...values, field("file", "integer"), field("position", "long")];
-}
-
 /** Narrow rows as `high` and `low`, the halves of their key's digest, then the `kept` columns. */
 export async function withDigests(
   session: Session,
@@ -60,11 +53,11 @@ export async function withDigests(
 ): Promise<Relation> {
   const keys = spec.columns.map((_, index) => `k${index}`);
   const [high, low] = digestHalves("digest");
-  const names = kept.map(quoteName).join(", ");
+  const names = kept.map(quoteName);
   const statement = `
-    SELECT ${high} AS high, ${low} AS low, ${names} FROM (
-      SELECT ${md5Of(spec, keys)} AS digest, ${names}
-      FROM (${arrange === "distinct" ? `SELECT DISTINCT ${names} FROM ` : "FROM "}(${await session.select(rows)}))
+    SELECT ${[`${high} AS high`, `${low} AS low`, ...names].join(", ")} FROM (
+      SELECT ${[`${md5Of(spec, keys)} AS digest`, ...names].join(", ")}
+      FROM (${arrange === "distinct" ? `SELECT DISTINCT ${names.join(", ")} ` : ""}FROM (${await session.select(rows)}))
       WHERE ${isIndexed(spec, keys)}
     ) ${arrange === "sorted" ? "ORDER BY high" : ""}`;
   const keptFields = kept.flatMap((name) => rows.schema.filter((column) => column.name === name));

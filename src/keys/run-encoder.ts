@@ -18,13 +18,16 @@ export class RunEncoder {
   #directoryAt = 0;
   #size = 0;
   /** Filled again and again: fresh memory for each block would make Node collect its whole heap every few. */
-  readonly #block = new GrowingBytes();
-  #lastBlock: Uint8Array = new Uint8Array();
+  readonly #block: GrowingBytes;
 
   constructor(layout: EntryLayout, entries: number, covers: readonly string[]) {
     const bucketBits = bucketBitsFor(entries);
     const buckets = 2 ** bucketBits;
     this.#layout = layout;
+    this.#block = new GrowingBytes(
+      0,
+      Math.min(2 * IN_MEMORY_BYTES, entries * layout.leastSize + 12 * buckets + 128 * covers.length),
+    );
     this.#entries = entries;
     this.#directory = {
       bucketBits,
@@ -45,13 +48,17 @@ export class RunEncoder {
     this.#directory.offsets.fill(this.#directoryAt, this.#bucket + 1);
     const directory = encodeDirectory(this.#directory);
     this.#size = this.#directoryAt + directory.length;
-    this.#lastBlock = Buffer.concat([this.#block.filled(), directory]);
-    yield this.#lastBlock;
+    this.#block.append(directory);
+    yield this.#block.filled();
   }
 
   run(path: string): Run {
     const file = { path, size: this.#size, entries: this.#entries, directoryAt: this.#directoryAt };
-    return { ...this.#directory, file, buckets: file.size <= IN_MEMORY_BYTES ? viewOf(this.#lastBlock) : undefined };
+    const { buffer, length } = this.#block;
+    // The cache counts a run by its size, so it must not keep much more memory alive.
+    const kept = (): Buffer =>
+      buffer.length > 1.25 * length ? Buffer.from(this.#block.filled()) : this.#block.filled();
+    return { ...this.#directory, file, buckets: file.size <= IN_MEMORY_BYTES ? viewOf(kept()) : undefined };
   }
 
   #add(bytes: Uint8Array): void {

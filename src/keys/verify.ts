@@ -2,8 +2,7 @@ import { scanTable } from "../dataset/delta-scan.ts";
 import { readInteger } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
-import { coverageOf } from "./coverage.ts";
-import { layoutOf } from "./entries.ts";
+import { coverageOf, rowsIn } from "./coverage.ts";
 import type { IndexedTable } from "./find-rows.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
 import { lookUp } from "./look-up.ts";
@@ -41,10 +40,11 @@ async function verifyIndex(
     covered,
   });
   const names = spec.columns.map(({ name }) => name).join(", ");
-  const searched = { store, files: table.files, runs, layout: layoutOf(spec), signal: session.signal };
-  const found = await lookUp(session, searched, spec, actual);
-  if (!found)
+  const count = rowsIn(runs.flatMap(({ files }) => files));
+  const looked = await lookUp(session, { store, files: table.files, spec, runs }, { relation: actual, count });
+  if (!looked)
     return [...problems, `An index file on ${names} is damaged. The next write that meets it makes it again.`];
+  const found = looked.rows ?? query("select * from actual where false", { actual });
   // One grouping does the work of EXCEPT ALL in both directions, in a fraction of the time.
   const sql = `
     select coalesce(sum(abs(surplus)), 0) from (

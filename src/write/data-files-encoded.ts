@@ -14,6 +14,7 @@ import type { Session } from "../engine/duckdb/session.ts";
 import { OversizedChunk } from "../engine/duckdb/vectors.ts";
 import { pacer } from "../engine/pace.ts";
 import { fixedSource, type Relation } from "../engine/relation.ts";
+import type { HeldEntries } from "../keys/build-run.ts";
 import { type EntryRows, layoutOf } from "../keys/entries.ts";
 import { EntrySorter } from "../keys/entry-sorter.ts";
 import { digestHalves, digestOf, type IndexSpec } from "../keys/index-spec.ts";
@@ -23,7 +24,7 @@ import { PlainValues, plainSize } from "../parquet/values.ts";
 import { type DataType, type Field, field, isNested, type Schema } from "../schema/types.ts";
 import { duckdbType, quoteName } from "../sql/duckdb/text.ts";
 import { mapConcurrently } from "../store/concurrency.ts";
-import { appendAll, DISK_CONCURRENCY } from "../store/disk.ts";
+import { appendAll, DISK_CONCURRENCY, onDisk, syncFile } from "../store/disk.ts";
 import type { WrittenFile } from "./data-files-copy.ts";
 import { summaryOf } from "./data-files-summary.ts";
 import { Partitioner } from "./partitioner.ts";
@@ -33,6 +34,7 @@ export interface Encoding {
   readonly prefix: string;
   readonly rowCount: number;
   readonly indexes: readonly IndexSpec[];
+  readonly onEntries: ((sorters: HeldEntries["sorters"]) => void) | undefined;
 }
 
 /** One partition's rows. */
@@ -49,6 +51,8 @@ const [MOST_ROWS, MOST_VALUES] = [250_000, 2_500_000];
 const [MOST_BYTES, MOST_CHUNK_BYTES] = [48 * 2 ** 20, 8 * 2 ** 20];
 /** In all the partitions together. */
 const MOST_COLUMNS = 250_000;
+/** The disk takes a file this large while the merge goes on, and not when it is published. */
+const LEAST_SYNCED_EARLY = 256 * 1024;
 
 /** Whether it will try. It may still find the values too long, or the partitions too many. */
 export function suitsEncoder(table: TableShape, rowCount: number): boolean {
@@ -68,7 +72,7 @@ export async function encodeFiles(
   table: TableShape,
   encoding: Encoding,
 ): Promise<WrittenFile[] | undefined> {
-  const { folder, prefix, rowCount, indexes } = encoding;
+  const { folder, prefix, rowCount, indexes, onEntries } = encoding;
   if (!suitsEncoder(table, rowCount)) return undefined;
   const fields = storable(table.schema);
   const partitionBy = partitionFields(table);
@@ -87,6 +91,7 @@ export async function encodeFiles(
     sorters: new Map([...sorters].map(([spec, sorter]) => [spec.signature, sorter])),
     fileCount: partitions.length,
   };
+  onEntries?.(held.sorters);
   const places = new Map(fields.map((column, place) => [physicalName(column, table), place]));
   const described = fields.map((column) => ({
     name: Buffer.from(physicalName(column, table)),
@@ -113,10 +118,12 @@ export async function encodeFiles(
     const localPath = join(folder, `${prefix}-${place}.parquet`);
     session.assertLive();
     await appendAll(localPath, pieces);
+    const size = pieces.reduce((total, { length }) => total + length, 0);
+    if (size >= LEAST_SYNCED_EARLY) await onDisk(`write ${localPath}`, () => syncFile(localPath));
     return {
       localPath,
       rowCount: count,
-      size: pieces.reduce((total, { length }) => total + length, 0),
+      size,
       held: { ...held, place },
       partitionText: (name) => texts[partitionBy.indexOf(fields[places.get(name) as number] as Field)] ?? null,
       summary([name]) {
@@ -146,10 +153,9 @@ async function gather(session: Session, source: string, gathering: Gathering): P
   const rows = selection(source, fields, partitionBy, [...sorters.keys()]);
   const pace = pacer();
   let [rowsRead, bytesRead] = [0, 0];
-  for await (const chunk of borrowChunks(session, rows, {
-    streams: rowCount > CHUNK_ROWS,
-    mostBytes: MOST_CHUNK_BYTES,
-  })) {
+  const streams = rowCount > CHUNK_ROWS;
+  const borrowing = { streams, inAnyOrder: streams && partitionBy.length > 0, mostBytes: MOST_CHUNK_BYTES };
+  for await (const chunk of borrowChunks(session, rows, borrowing)) {
     const values = chunk.columns.slice(0, fields.length);
     const derived = chunk.columns.slice(fields.length);
     const valuesOf = (column: Field): RawColumn => values[fields.indexOf(column)] as RawColumn;

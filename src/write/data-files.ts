@@ -36,6 +36,8 @@ export interface DataFileOptions {
   readonly statsColumns?: readonly string[] | undefined;
   /** Indexes that are about to be refreshed with these files, and that can then be spared reading them. */
   readonly indexes?: readonly IndexSpec[] | undefined;
+  /** Is given their entries before the files are written, if it is so. */
+  readonly onEntries?: (sorters: HeldEntries["sorters"]) => void;
 }
 
 export interface DataFile {
@@ -58,12 +60,13 @@ export async function writeDataFiles(
     dataChange,
     statsColumns = [],
     indexes = [],
+    onEntries,
   }: DataFileOptions,
 ): Promise<DataFile[]> {
   if (rowCount === 0) return [];
   const writeHere = async () => {
     const source = await session.select(rows);
-    const encoded = await encodeFiles(session, source, table, { folder, prefix, rowCount, indexes });
+    const encoded = await encodeFiles(session, source, table, { folder, prefix, rowCount, indexes, onEntries });
     if (encoded) return encoded;
     if (partitionCount > MAX_PARTITIONS_PER_WRITE) await refuseTooManyPartitions(session, source, table);
     return copiedFiles(await session.run(copyStatement(source, table, folder, prefix)));

@@ -4,11 +4,12 @@
  */
 
 import { usesDeletionVectors } from "../delta/protocol.ts";
+import type { HeldEntries } from "../keys/build-run.ts";
 import type { EntrySorter } from "../keys/entry-sorter.ts";
 import type { IndexedTable } from "../keys/find-rows.ts";
 import type { Instant } from "../timeline/instant.ts";
 import type { Change } from "./change.ts";
-import { type DataFile, writeDataFiles } from "./data-files.ts";
+import { writeDataFiles } from "./data-files.ts";
 import { suitsEncoder } from "./data-files-encoded.ts";
 import { rowsToStore } from "./incoming.ts";
 import { indexingOf, type RefreshedIndexes, refreshIndexes } from "./indexing.ts";
@@ -20,7 +21,7 @@ import type { DataFiles } from "./stage.ts";
 export interface HeadStart {
   readonly files: Promise<DataFiles | undefined>;
   readonly indexed: Promise<RefreshedIndexes | undefined>;
-  /** The key index's entries for all the incoming rows, unless they are a load or some of them delete. */
+  /** The key index's entries for all the incoming rows, if making their files gathers them. */
   readonly entries: Promise<EntrySorter | undefined> | undefined;
   /** For a first load, whether the index shows that no key is given twice. */
   readonly keysAreDistinct: boolean;
@@ -49,6 +50,10 @@ export async function takeHeadStart(
   const { key, stored } = indexingOf(contract, table);
   const newFiles = await instant.newFiles();
   const { id, folder, time } = newFiles;
+  let onEntries: (sorters?: HeldEntries["sorters"]) => void = () => {};
+  const sorters = new Promise<HeldEntries["sorters"] | undefined>((resolve) => {
+    onEntries = resolve;
+  });
   const files = writeDataFiles(session, rows.relation, table, {
     folder,
     prefix: `part-${id}`,
@@ -56,7 +61,8 @@ export async function takeHeadStart(
     modificationTime: time,
     dataChange: true,
     indexes: stored,
-  });
+    onEntries,
+  }).finally(onEntries);
   const indexed = files
     .then((written) => {
       const after = { ...table, files: [...table.files, ...written.map(({ add }) => add)] };
@@ -64,13 +70,9 @@ export async function takeHeadStart(
       return refreshIndexes(session, { ...source, table: after }, contract, newFiles, local, written);
     })
     .catch(() => undefined);
-  const keyEntries = (written: readonly DataFile[]): EntrySorter | undefined => {
-    const sorter = key && written[0]?.held?.sorters.get(key.signature);
-    return sorter?.canSort ? sorter : undefined;
-  };
-  const isMet = !isLoad && incoming.deleteCount === 0 && suitsEncoder(table, rows.count);
+  const hasEntries = incoming.deleteCount === 0 && suitsEncoder(table, rows.count);
   return {
-    entries: isMet ? files.then(keyEntries, () => undefined) : undefined,
+    entries: hasEntries ? sorters.then((made) => key && made?.get(key.signature)) : undefined,
     files: files.catch(() => undefined),
     indexed,
     keysAreDistinct: isLoad && (await indexed)?.mayRepeatKeys === false,

@@ -9,10 +9,9 @@ import { readIntegerColumns } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query, type Relation } from "../engine/relation.ts";
 import type { EntrySorter } from "../keys/entry-sorter.ts";
-import { findRows, type IndexedTable, meetRows } from "../keys/find-rows.ts";
+import { findRows, type IndexedTable } from "../keys/find-rows.ts";
 import type { IndexSpec } from "../keys/index-spec.ts";
 import { keyNames, narrow, orderingNames, sameKey } from "../keys/key-sql.ts";
-import type { Meeting } from "../keys/meet.ts";
 import type { Operation } from "../plugin/index.ts";
 import { backquote } from "../schema/ddl.ts";
 import {
@@ -78,15 +77,16 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
       batch: batch.relation,
     },
   );
-  const wanted = { relation: arrivals, count: batch.rowCount };
-  const entries = await merge.entries;
-  const met =
-    entries &&
-    (await meetRows(session, merge, merge.index, { ...wanted, entries, orderingCount: keys.ordering.length }));
-  const stored = met ? met.stored : await findRows(session, merge, merge.index, wanted);
+  const wanted = {
+    relation: arrivals,
+    count: batch.rowCount,
+    ordering: orderingNames(keys),
+    entries: await merge.entries,
+  };
+  const { rows: stored, outranked } = await findRows(session, merge, merge.index, wanted);
   const tombstones = operation === "upsert" || operation === "insert" ? merge.tombstones : undefined;
   const rivals = { arrivals, stored, tombstones };
-  const replaced = await replacedIfAllWin(merge, rivals, met);
+  const replaced = await replacedIfAllWin(merge, rivals, outranked);
   if (replaced) {
     const change = onlyWrite(rowsToStore(incoming, table.schema));
     if (!stored) return change;
@@ -151,11 +151,11 @@ export async function mergeByKey(merge: Merge): Promise<Change> {
 async function replacedIfAllWin(
   merge: Merge,
   rivals: Rivals,
-  met: Meeting | undefined,
+  outranked: Positions | undefined,
 ): Promise<Positions | undefined> {
   const { session, table, keys, incoming, operation } = merge;
   if (incoming.deleteCount > 0 || merge.partial || (rivals.stored && operation !== "upsert")) return undefined;
-  if (met && !rivals.tombstones) return met.outranked;
+  if (outranked && !rivals.tombstones) return outranked;
   if (merge.keysAreDistinct && !rivals.stored && !rivals.tombstones) return new Map();
   const noNewer = orderingNames(keys).reduceRight((rest, name) => {
     const [stored, arrived] = ["file", "arrival"].map((side) => `max(if(${side} is null, null, ${name}))`);

@@ -65,7 +65,7 @@ async function keysFound(
   const wanted = await session.hold(query(lookups.map((lookup) => keysOf(lookup, key)).join(" union all "), { batch }));
   const { indexes } = await new Timeline(store, systemClock).stateAt(snapshot);
   const source = { store, table: snapshot, indexes };
-  const found = await findRows(session, source, key, { relation: wanted, count: wanted.rowCount });
+  const { rows: found } = await findRows(session, source, key, { relation: wanted, count: wanted.rowCount });
   const names = key.columns.map(({ root }, index) => `k${index} as ${backquote(root.name)}`).join(", ");
   const keys = query(`select ${names} from found${found ? "" : " where false"}`, { found: found ?? wanted });
   return { kind: "source", schema: view.schema, select: (reader) => reader.select(keys) };

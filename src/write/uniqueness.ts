@@ -35,7 +35,7 @@ export async function keepsUnique(write: StagedChange, names: readonly string[])
     written: change.written.relation,
   });
   const columns = values.schema.map(({ name }) => name).join(", ");
-  const [[repeats], holders] = await Promise.all([
+  const [[repeats], { rows: holders }] = await Promise.all([
     readIntegerColumns(session, query(`select count(*) - count(distinct ${columns}) from given`, { given: values })),
     findRows(session, write, spec, { relation: values, count: change.written.count }),
   ]);

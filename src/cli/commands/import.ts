@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { ImportOptions } from "../../table/import.ts";
 import { addCheckFlags, type CheckFlags, optionsFromFlags } from "../check-flags.ts";
 import { addEngineFlags, addJsonFlag, choice, type EngineFlags, examples, type JsonFlag, names } from "../flags.ts";
-import { loadLibrary } from "../library.ts";
+import { loadLibraryAndEngine } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
 import { addSideFlags } from "../side-flags.ts";
@@ -44,7 +44,7 @@ export function importCommand(program: Command): void {
 }
 
 async function importHudi(source: string, location: string, flags: ImportFlags): Promise<void> {
-  const library = await loadLibrary(flags);
+  const library = await loadLibraryAndEngine(flags);
   const options = withTableFlags(await optionsFromFlags(library, flags, { location, name: flags.name }), flags);
   const { table, report } = await withProgress("starting", (onProgress) =>
     library.Table.import(source, location, { ...options, duplicates: flags.duplicates, onNotice: notice, onProgress }),

@@ -16,7 +16,7 @@ import {
   usageError,
 } from "../flags.ts";
 import { signal } from "../interruption.ts";
-import { loadLibrary } from "../library.ts";
+import { loadLibraryAndEngine } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatGrid } from "../render/grid.ts";
 import { countOf } from "../render/words.ts";
@@ -60,7 +60,7 @@ async function run(source: string, flags: ProfileFlags): Promise<void> {
   if (output !== undefined && existsSync(output) && !flags.force)
     throw usageError(`${output} exists. To replace it, add --force.`);
   const access = { s3: s3Options(flags), signal };
-  const library = await loadLibrary(flags);
+  const library = await loadLibraryAndEngine(flags);
   const { profile, saveSuite } = await import("../../expectations.ts");
   const { storedSensitive } = await import("../../table/stored-sensitive.ts");
   const found = await withProgress("profiling", async () => {

@@ -7,7 +7,7 @@ import { fileOptions } from "../file-flags.ts";
 import { addJsonFlag, addSnapshotFlags, examples, repeated, type SnapshotFlags } from "../flags.ts";
 import { addUnmaskFlag, maskedIfHeld, type UnmaskFlag } from "../held-values.ts";
 import { signal } from "../interruption.ts";
-import { type Library, loadLibrary } from "../library.ts";
+import { type Library, loadLibraryAndEngine } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { addOutputFlags, type OutputFlags, senderFor } from "../row-output.ts";
 import { viewLocations } from "../side-flags.ts";
@@ -49,7 +49,7 @@ async function query(source: string, sql: string | undefined, flags: QueryFlags)
   const { schema, version, asOf, dialect } = flags;
   const send = senderFor(flags);
   const s3 = s3Options(flags);
-  const library = await loadLibrary(flags);
+  const library = await loadLibraryAndEngine(flags);
   const rows = await withProgress("reading", async () => {
     const opened = await library.Dataset.open(source, {
       ...fileOptions(flags),

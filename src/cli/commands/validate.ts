@@ -10,7 +10,7 @@ import { EXIT_STATUS } from "../failure.ts";
 import { fileOptions } from "../file-flags.ts";
 import { addJsonFlag, examples, type JsonFlag, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
-import { loadLibrary, using } from "../library.ts";
+import { loadLibraryAndEngine, using } from "../library.ts";
 import { withProgress } from "../progress.ts";
 import { formatChecks } from "../render/report.ts";
 import { addSourceFlags, type SourceFlags } from "../source-flags.ts";
@@ -57,7 +57,7 @@ async function validate(source: string, flags: ValidateFlags): Promise<void> {
 }
 
 async function judge(source: string, flags: ValidateFlags): Promise<Validation & { suite?: SuiteResult }> {
-  const library = await loadLibrary(flags);
+  const library = await loadLibraryAndEngine(flags);
   const { Dataset, Table } = library;
   const { schema } = flags;
   const s3 = s3Options(flags);

@@ -11,7 +11,7 @@ import { databaseOptions } from "../database-flags.ts";
 import { fileOptions } from "../file-flags.ts";
 import { addJsonFlag, choice, examples, type JsonFlag, usageError } from "../flags.ts";
 import { signal } from "../interruption.ts";
-import { loadLibrary, startEngine, using } from "../library.ts";
+import { loadLibraryAndEngine, using } from "../library.ts";
 import { addMonitorFlags } from "../monitor-flags.ts";
 import { withProgress } from "../progress.ts";
 import { formatAccepted } from "../render/report.ts";
@@ -83,12 +83,11 @@ async function write(location: string, files: string[], flags: WriteFlags): Prom
     throw usageError("Give the table's folder, then the files to write.");
   }
 
-  const library = await loadLibrary(flags);
+  const library = await loadLibraryAndEngine(flags);
   const options = withTableFlags(await optionsFromFlags(library, flags, { location, name: flags.name }), flags);
   const deletes = options.write?.operation === "delete";
   if (where !== undefined && !deletes) throw usageError("--where deletes rows. Add --op delete to confirm that.");
 
-  await startEngine();
   // Before the table is created, so that a mistyped path leaves nothing behind.
   const input =
     where ??

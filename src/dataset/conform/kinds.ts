@@ -27,7 +27,7 @@ export const KIND = {
 
 export const TOTAL = "((Grand|GRAND) )?(Total|TOTAL|total)[sS]?:?";
 /** Loose on purpose: it only saves trying text that is plainly neither. */
-const NUMBER_OR_DATE = String.raw`[-\d\s.,'’eE+\x{a0}\x{202f}]*|\s*(\d{1,4}[-/. ]+\w+|[A-Za-z]{3,9}\.? \d{1,2})[-/., ]+\d{1,4}([Tt, ]+\d{1,2}:.*)?\s*`;
+const NUMBER_OR_DATE = String.raw`[-\d\s.,'\x{2019}eE+\x{a0}\x{202f}]*|\s*(\d{1,4}[-/. ]+\w+|[A-Za-z]{3,9}\.? \d{1,2})[-/., ]+\d{1,4}([Tt, ]+\d{1,2}:.*)?\s*`;
 
 /** The commonest numbers, which one match settles. Fifteen digits fit both a long and a double. */
 const SHORT_WHOLE = String.raw`-?(?:0|[1-9]\d{0,14})`;

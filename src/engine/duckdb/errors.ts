@@ -1,5 +1,5 @@
 import { type ErrorKind, LakegateError, messageOf } from "../../errors.ts";
-import { RAISED_PREFIX } from "../../sql/index.ts";
+import { RAISED_PREFIX } from "../../sql/errors.ts";
 
 /** DuckDB's error classes whose text can quote a row's value, and what to say in its place. */
 const QUOTING_VALUES: Record<string, string> = {

@@ -8,7 +8,6 @@ import type * as Bindings from "@duckdb/node-bindings";
 import { LakegateError } from "../../errors.ts";
 import { scratchFolder } from "../../store/process-folder.ts";
 import { translateError } from "./errors.ts";
-import { registerHostFunction } from "./host-function.ts";
 
 export interface EngineOptions {
   /** Such as `"2GiB"`. Work past it spills to disk. The default is half of the memory that the process may use. */
@@ -94,9 +93,22 @@ export function returnConnection(connection: Api.DuckDBConnection, reusable: boo
   else connection.closeSync();
 }
 
+/** Resolves once the engine is starting, on a thread of its own. A failure shows on first use. */
+export async function startAhead(): Promise<void> {
+  await loadDriver().catch(() => {});
+  borrowConnection().then(
+    (connection) => returnConnection(connection, true),
+    () => {},
+  );
+}
+
+async function loadDriver(): Promise<void> {
+  loadedApi ??= (await import("@duckdb/node-api")).default;
+  loadedBindings ??= (await import("@duckdb/node-bindings")).default;
+}
+
 async function start(): Promise<Api.DuckDBInstance> {
-  loadedApi = (await import("@duckdb/node-api")).default;
-  loadedBindings = (await import("@duckdb/node-bindings")).default;
+  await loadDriver();
   const started = await api().DuckDBInstance.create(":memory:", {
     memory_limit: options.memoryLimit ?? `${Math.floor(engineMemory() / 2 ** 20)}MiB`,
     temp_directory: join(engineFolder(), "spill"),
@@ -113,7 +125,8 @@ async function start(): Promise<Api.DuckDBInstance> {
   const connection = await started.connect();
   // Answers must not depend on the machine's zone or locale.
   await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'");
-  registerHostFunction(api(), connection);
+  // Imported late, so that this file can start the engine before the rest of the library is loaded.
+  (await import("./host-function.ts")).registerHostFunction(api(), connection);
   idle.push(connection);
   return started;
 }

@@ -8,7 +8,7 @@ import type { Session } from "./session.ts";
 import { writeVector } from "./vectors.ts";
 
 /** Left to itself, an appender saves up a hundred chunks and then blocks the event loop to store them all. */
-const CHUNKS_PER_FLUSH = 4;
+const [MOST_CHUNKS_PER_FLUSH, MOST_BYTES_PER_FLUSH] = [16, 3 * 2 ** 20];
 
 /** Fills a table of the session's, chunk by chunk. The engine spills it to disk when memory runs short. */
 export class Loader {
@@ -67,14 +67,16 @@ export class Loader {
   async #fill(connection: DuckDBConnection, chunks: Iterable<InputChunk>): Promise<void> {
     const appender = await connection.createAppender(this.#table);
     const pause = pacer();
-    let appended = 0;
+    let [appended, bytes] = [0, 0];
     try {
       for (const chunk of chunks) {
         this.#session.assertLive();
         appender.appendDataChunk(this.#load(chunk, appender));
         this.#rowCount += chunk.rowCount;
         await pause();
-        if (++appended % CHUNKS_PER_FLUSH === 0) {
+        bytes += chunk.columns.reduce((total, column) => total + weightOf(column), 0);
+        if (++appended === MOST_CHUNKS_PER_FLUSH || bytes >= MOST_BYTES_PER_FLUSH) {
+          [appended, bytes] = [0, 0];
           appender.flushSync();
           await pause();
         }
@@ -96,6 +98,22 @@ export class Loader {
       writeVector(native().data_chunk_get_vector(this.#buffer.chunk, index), column);
     }
     return this.#buffer;
+  }
+}
+
+/** About the bytes that the engine must store. */
+function weightOf(column: InputChunk["columns"][number]): number {
+  switch (column.layout) {
+    case "fixed":
+      return column.bytes.length;
+    case "packed":
+      return (column.offsets.at(-1) as number) - (column.offsets[0] as number) + 4 * column.present.length;
+    case "variable":
+      return column.items.reduce((total, item) => total + (item?.length ?? 0), 4 * column.present.length);
+    case "list":
+      return column.offsets.byteLength + weightOf(column.child);
+    case "struct":
+      return column.members.reduce((total, member) => total + weightOf(member), 0);
   }
 }
 
