@@ -8,14 +8,14 @@ import { GrowingBytes } from "../engine/bytes.ts";
 import { CHUNK_ROWS } from "../engine/column.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
-import { appendAll, WriteBehind } from "../store/disk.ts";
+import { onDisk, syncFile, writePieces } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
 import { rowsIn } from "./coverage.ts";
 import { layoutOf } from "./entries.ts";
 import type { EntrySorter } from "./entry-sorter.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
 import { type NarrowRows, readEntries, sortEntries } from "./read-entries.ts";
-import { IN_MEMORY_BYTES, type Run } from "./run.ts";
+import type { Run } from "./run.ts";
 import { RunEncoder } from "./run-encoder.ts";
 
 /** The entries of some new files, one of which this is about, while the session that wrote them is open. */
@@ -44,6 +44,8 @@ export interface BuiltRun {
   readonly mayRepeat: boolean;
 }
 
+const BLOCKS_PER_SYNC = 8;
+
 /** Indexes all of `table.files`, which must state their row counts. */
 export async function buildRun(
   session: Session,
@@ -64,16 +66,26 @@ export async function buildRun(
   const entries = sorter.canSort ? sorter.sorted() : sortedByEngine(session, spec, fromFiles());
   const encoder = new RunEncoder(layoutOf(spec), count, covers);
   const localPath = join(folder, basename(path));
-  const behind = new WriteBehind();
+  await writeBlocks(localPath, encoder.blocks(entries));
+  return { run: encoder.run(path), localPath, mayRepeat: encoder.mayRepeat };
+}
+
+/** Each block is written while the next is made, and the disk takes them meanwhile, so that publishing has little to sync. */
+async function writeBlocks(path: string, blocks: AsyncIterable<Uint8Array>): Promise<void> {
+  let [writing, syncing] = [Promise.resolve(), Promise.resolve()];
+  let count = 0;
   try {
-    for await (const block of encoder.blocks(entries)) {
-      await appendAll(localPath, [block]);
-      if (block.length > IN_MEMORY_BYTES) behind.grew(localPath);
+    for await (const block of blocks) {
+      await writing;
+      writing = writePieces(path, [block], count++ === 0 ? "w" : "a");
+      if (count % BLOCKS_PER_SYNC === 0) syncing = syncing.then(() => onDisk(`write ${path}`, () => syncFile(path)));
+      // A failure is thrown when its turn comes to be waited for.
+      void Promise.allSettled([writing, syncing]);
     }
   } finally {
-    await behind.stop();
+    await Promise.allSettled([writing, syncing]);
   }
-  return { run: encoder.run(path), localPath, mayRepeat: encoder.mayRepeat };
+  await Promise.all([writing, syncing]);
 }
 
 /** The engine is slower, but sorts anything. */

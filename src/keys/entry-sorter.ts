@@ -10,10 +10,10 @@ import { engineMemory } from "../engine/duckdb/instance.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import { pacer } from "../engine/pace.ts";
 import { LakegateError } from "../errors.ts";
-import { appendAll, onDisk } from "../store/disk.ts";
+import { onDisk, writePieces } from "../store/disk.ts";
 import { readFileRanges, totalLength } from "../store/ranges.ts";
 import type { ByteRange } from "../store/store.ts";
-import type { EntryLayout, EntryRows } from "./entries.ts";
+import { type EntryLayout, type EntryRows, hasSameDigest } from "./entries.ts";
 import { bucketOf } from "./run.ts";
 
 const SHARD_ENTRIES = 49_152;
@@ -115,7 +115,7 @@ export class EntrySorter {
     const pieces = Array.from(this.#cursors, (_, shard) => this.#waiting(shard));
     const starts = [this.#segments.at(-1)?.at(-1) ?? 0];
     for (const [shard, { length }] of pieces.entries()) starts.push((starts[shard] as number) + length);
-    await appendAll(this.#spillPath, pieces);
+    await writePieces(this.#spillPath, pieces, "a");
     this.#segments.push(Float64Array.from(starts));
     this.#cursors = this.#cursors.map((_, shard) => shard * this.#room);
   }
@@ -170,7 +170,10 @@ function sortShard(
 
 function sortBin(view: DataView, order: Int32Array, start: number, end: number): void {
   if (end - start > MOST_INSERTED) {
-    order.subarray(start, end).sort((one, other) => compareDigests(view, one, other));
+    // So many are nearly always those of one value.
+    const bin = order.subarray(start, end);
+    if (bin.some((at) => !hasSameDigest(view, at, view, bin[0] as number)))
+      bin.sort((one, other) => compareDigests(view, one, other));
     return;
   }
   for (let index = start + 1; index < end; index++) {

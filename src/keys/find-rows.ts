@@ -18,8 +18,8 @@ export interface IndexedTable {
   readonly indexes: CarriedState["indexes"];
 }
 
-/** Microseconds, as measured on a local disk. Only their ratios matter. */
-const COST = { joinedRow: 0.06, joinedFile: 150, wantedKey: 0.4, keyInRun: 0.03, bucketOnDisk: 4, entryOnDisk: 0.025 };
+/** Microseconds, as measured on a local disk. Only their ratios matter. A wanted key costs that much more than in a join. */
+const COST = { joinedRow: 0.05, joinedFile: 150, wantedKey: 0.15, keyInRun: 0.03, bucketOnDisk: 4, entryOnDisk: 0.04 };
 
 /**
  * The live rows whose indexed columns equal the k0, k1… of a wanted row: those columns, the carried ones, `file`, an

@@ -47,6 +47,7 @@ export interface Found {
 
 /** Each of their buckets may be read, and on a remote store each further step costs a round trip. */
 const KEYS_AT_ONCE = 8192;
+const MOST_SORTED = 100_000;
 
 /** As `findRows`, for the files that the runs cover. Undefined if one turns out to be damaged, or the keys cannot be sorted. */
 export async function lookUp(session: Session, searched: Searched, wanted: WantedRows): Promise<Found | undefined> {
@@ -90,10 +91,28 @@ export async function lookUp(session: Session, searched: Searched, wanted: Wante
       start = step.end;
     }
   }
-  const outranked = tally.outranked?.flatMap((positions, file) => [
-    [files[file] as AddFile, new Uint32Array(positions).sort()] as const,
-  ]);
-  return { rows: tally.found.relation(relation), outranked: outranked && new Map(outranked) };
+  return { rows: tally.found.relation(relation), outranked: tally.outranked && (await byFile(tally.outranked, files)) };
+}
+
+async function byFile(lists: readonly number[][], files: readonly AddFile[]): Promise<Map<AddFile, Uint32Array>> {
+  const positions = new Map<AddFile, Uint32Array>();
+  const pace = pacer();
+  for (const [file, list] of lists.entries()) {
+    if (list)
+      positions.set(files[file] as AddFile, list.length < MOST_SORTED ? new Uint32Array(list).sort() : inOrder(list));
+    if (pace.isDue()) await pace();
+  }
+  return positions;
+}
+
+/** Many distinct positions are marked off sooner than they are sorted. */
+function inOrder(list: readonly number[]): Uint32Array {
+  const marks = new Uint8Array(list.reduce((one, other) => Math.max(one, other)) + 1);
+  for (const position of list) marks[position] = 1;
+  const positions = new Uint32Array(list.length);
+  for (let position = 0, count = 0; position < marks.length; position++)
+    if (marks[position]) positions[count++] = position;
+  return positions;
 }
 
 interface Step extends Wanted {

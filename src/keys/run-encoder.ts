@@ -17,8 +17,9 @@ export class RunEncoder {
   #last = [-1, -1];
   #directoryAt = 0;
   #size = 0;
-  /** Filled again and again: fresh memory for each block would make Node collect its whole heap every few. */
-  readonly #block: GrowingBytes;
+  /** Filled in turn: fresh memory for each block would make Node collect its whole heap every few. */
+  #block: GrowingBytes;
+  #otherBlock = new GrowingBytes();
 
   constructor(layout: EntryLayout, entries: number, covers: readonly string[]) {
     const bucketBits = bucketBitsFor(entries);
@@ -37,12 +38,13 @@ export class RunEncoder {
     };
   }
 
-  /** The file's bytes, each block valid until the next. A run that is small enough to keep in memory is one block. */
+  /** The file's bytes, each block valid until the next has been taken. A run that is small enough to keep in memory is one block. */
   async *blocks(sorted: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const some of sorted) {
       this.#add(some);
       if (this.#block.length <= IN_MEMORY_BYTES) continue;
       yield this.#block.filled();
+      [this.#block, this.#otherBlock] = [this.#otherBlock, this.#block];
       this.#block.length = 0;
     }
     this.#directory.offsets.fill(this.#directoryAt, this.#bucket + 1);

@@ -6,7 +6,7 @@ import { coverageOf, rowsIn } from "./coverage.ts";
 import type { IndexedTable } from "./find-rows.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
 import { lookUp } from "./look-up.ts";
-import { markDamaged, readRun } from "./run.ts";
+import { forgetRun, markDamaged, readRun } from "./run.ts";
 
 /** Looks every live row up, and says where the answers differ from the data. `specs` is `indexingOf(…).stored`. */
 export async function verifyIndexes(
@@ -27,6 +27,8 @@ async function verifyIndex(
   const runFiles = indexes[spec.signature] ?? [];
   const problems: string[] = [];
   for (const file of runFiles) {
+    // What this process holds in memory says nothing about the file.
+    forgetRun(store, file);
     if (await readRun(store, file, session.signal)) continue;
     markDamaged(store, file);
     problems.push(`The index file ${file.path} is missing or damaged. The next write makes it again.`);

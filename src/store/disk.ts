@@ -43,45 +43,16 @@ export async function syncFile(path: string): Promise<void> {
   }
 }
 
-/** Adds pieces to the end of a file, which need not exist, in as few calls as the system allows. */
-export function appendAll(path: string, pieces: readonly Uint8Array[]): Promise<void> {
+/** Writes a file, or with the flag "a" adds to it, in as few calls as the system allows. */
+export function writePieces(path: string, pieces: readonly Uint8Array[], flag: "w" | "a" = "w"): Promise<void> {
   return onDisk(`write ${path}`, () =>
-    withFile(path, "a", async (file) => {
+    withFile(path, flag, async (file) => {
       const { bytesWritten } = await file.writev(pieces);
       // A full disk shows first as a short write, and as an error on the next.
       const size = pieces.reduce((total, { length }) => total + length, 0);
       if (bytesWritten < size) await file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
     }),
   );
-}
-
-/** Keeps the disk busy while large files are being made, so that little is left for the sync that publishes them. */
-export class WriteBehind {
-  readonly #dirty = new Set<string>();
-  #syncing: Promise<void> | undefined;
-  #failure: { readonly error: unknown } | undefined;
-
-  grew(path: string): void {
-    this.#dirty.add(path);
-    this.#syncing ??= this.#drain();
-  }
-
-  /** Throws if a sync failed, since the system reports that only once. */
-  async stop(): Promise<void> {
-    this.#dirty.clear();
-    await this.#syncing;
-    if (this.#failure) throw this.#failure.error;
-  }
-
-  async #drain(): Promise<void> {
-    for (const path of this.#dirty) {
-      this.#dirty.delete(path);
-      await onDisk(`write ${path}`, () => syncFile(path)).catch((error: unknown) => {
-        this.#failure ??= { error };
-      });
-    }
-    this.#syncing = undefined;
-  }
 }
 
 /** Makes a folder's names survive a power cut. Windows has no such call. */

@@ -8,12 +8,11 @@ import { liveRowCount } from "../delta/stats.ts";
 import { Session } from "../engine/duckdb/session.ts";
 import { query } from "../engine/relation.ts";
 import { LakegateError } from "../errors.ts";
-import type { IndexSpec } from "../keys/index-spec.ts";
 import type { CallOptions, Store } from "../store/store.ts";
 import type { FileSet, Instant } from "../timeline/instant.ts";
 import { type DataFile, writeDataFiles } from "../write/data-files.ts";
 import { countFileRows } from "../write/file-rows.ts";
-import { indexingOf, refreshIndexes } from "../write/indexing.ts";
+import { refreshIndexes } from "../write/indexing.ts";
 import type { Writer } from "../write/writer.ts";
 import { commitUpkeep, type StoredHead, type UpkeepCommit } from "./commit.ts";
 import { type Group, planCompaction } from "./compact-plan.ts";
@@ -37,13 +36,6 @@ interface Rewrite {
   readonly metadata: unknown;
   readonly removed: readonly AddFile[];
   readonly added: readonly DataFile[];
-}
-
-interface Rewriting {
-  readonly groups: readonly Group[];
-  readonly sortBy: readonly string[];
-  readonly newFiles: FileSet;
-  readonly indexes: readonly IndexSpec[];
 }
 
 /** In full files. A cluster rewrites that many side by side. */
@@ -92,13 +84,10 @@ export async function compactOnce(
     try {
       const { snapshot } = head;
       const newFiles = await instant.newFiles();
-      // Entries that an earlier try held went with its session.
-      if (rewrite) rewrite = { ...rewrite, added: rewrite.added.map((file) => ({ ...file, held: undefined })) };
       if (!rewrite || !stillApplies(rewrite, snapshot)) {
         const groups = plan(snapshot);
         if (groups.length === 0) return undefined;
-        const indexes = head.contract ? indexingOf(head.contract, snapshot).stored : [];
-        const added = await rewriteGroups(session, store, snapshot, { groups, sortBy, newFiles, indexes });
+        const added = await rewriteGroups(session, store, snapshot, { groups, sortBy, newFiles });
         rewrite = { metadata: snapshot.metadata, removed: groups.flat(), added };
       }
       return await commitOf(session, store, head, rewrite, newFiles);
@@ -128,7 +117,7 @@ async function rewriteGroups(
   session: Session,
   store: Store,
   table: TableState,
-  { groups, sortBy, newFiles, indexes }: Rewriting,
+  { groups, sortBy, newFiles }: { groups: readonly Group[]; sortBy: readonly string[]; newFiles: FileSet },
 ): Promise<DataFile[]> {
   const sorted = sortBy.length > 0;
   const written: DataFile[] = [];
@@ -146,8 +135,6 @@ async function rewriteGroups(
       modificationTime: newFiles.time,
       dataChange: false,
       statsColumns: sortBy,
-      // One run is made for all the groups, and can take its entries only from one write.
-      indexes: sorted && groups.length > 1 ? [] : indexes,
     });
     if (rowsIn(made) !== rowCount) {
       throw new LakegateError(
@@ -174,7 +161,7 @@ async function commitOf(
   const uploads = added.map(({ add, localPath }) => ({ path: add.path, localPath }));
   const local = new Map(uploads.map(({ path, localPath }) => [path, localPath]));
   const after = { store, table: { ...snapshot, files }, indexes: state.indexes };
-  const indexed = contract && (await refreshIndexes(session, after, contract, newFiles, local, added));
+  const indexed = contract && (await refreshIndexes(session, after, contract, newFiles, local));
   return {
     state: { ...state, indexes: indexed?.indexes ?? state.indexes },
     actions: [

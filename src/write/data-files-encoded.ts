@@ -24,7 +24,7 @@ import { PlainValues, plainSize } from "../parquet/values.ts";
 import { type DataType, type Field, field, isNested, type Schema } from "../schema/types.ts";
 import { duckdbType, quoteName } from "../sql/duckdb/text.ts";
 import { mapConcurrently } from "../store/concurrency.ts";
-import { appendAll, DISK_CONCURRENCY, onDisk, syncFile } from "../store/disk.ts";
+import { DISK_CONCURRENCY, onDisk, syncFile, writePieces } from "../store/disk.ts";
 import type { WrittenFile } from "./data-files-copy.ts";
 import { summaryOf } from "./data-files-summary.ts";
 import { Partitioner } from "./partitioner.ts";
@@ -45,8 +45,9 @@ interface Gathered {
   readonly columns: PlainValues[];
 }
 
-/** Past these, COPY's threads are worth its start and the reading back. */
-const [MOST_ROWS, MOST_VALUES] = [250_000, 2_500_000];
+/** Past these, COPY is worth its start. It has more to make up for if an index needs the files read back. */
+const MOST_UNINDEXED = { rows: 10_000, values: 500_000 };
+const MOST_INDEXED = { rows: 250_000, values: 2_500_000 };
 /** Of all the values, and of one column in one chunk. Longer ones stay in the engine, where their memory is counted. */
 const [MOST_BYTES, MOST_CHUNK_BYTES] = [48 * 2 ** 20, 8 * 2 ** 20];
 /** In all the partitions together. */
@@ -55,11 +56,12 @@ const MOST_COLUMNS = 250_000;
 const LEAST_SYNCED_EARLY = 256 * 1024;
 
 /** Whether it will try. It may still find the values too long, or the partitions too many. */
-export function suitsEncoder(table: TableShape, rowCount: number): boolean {
+export function suitsEncoder(table: TableShape, rowCount: number, indexes: readonly IndexSpec[]): boolean {
+  const most = indexes.length > 0 ? MOST_INDEXED : MOST_UNINDEXED;
   const fields = storable(table.schema);
   return (
-    rowCount <= MOST_ROWS &&
-    rowCount * fields.length <= MOST_VALUES &&
+    rowCount <= most.rows &&
+    rowCount * fields.length <= most.values &&
     fields.every(({ type }) => !isNested(type) && type.kind !== "void") &&
     partitionFields(table).every((column) => fields.includes(column) && column.type.kind !== "binary")
   );
@@ -73,7 +75,7 @@ export async function encodeFiles(
   encoding: Encoding,
 ): Promise<WrittenFile[] | undefined> {
   const { folder, prefix, rowCount, indexes, onEntries } = encoding;
-  if (!suitsEncoder(table, rowCount)) return undefined;
+  if (!suitsEncoder(table, rowCount, indexes)) return undefined;
   const fields = storable(table.schema);
   const partitionBy = partitionFields(table);
   const sorters = new Map(
@@ -117,7 +119,7 @@ export async function encodeFiles(
     const pieces = await encodeParquet(described, pages, count);
     const localPath = join(folder, `${prefix}-${place}.parquet`);
     session.assertLive();
-    await appendAll(localPath, pieces);
+    await writePieces(localPath, pieces);
     const size = pieces.reduce((total, { length }) => total + length, 0);
     if (size >= LEAST_SYNCED_EARLY) await onDisk(`write ${localPath}`, () => syncFile(localPath));
     return {

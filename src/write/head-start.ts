@@ -70,7 +70,7 @@ export async function takeHeadStart(
       return refreshIndexes(session, { ...source, table: after }, contract, newFiles, local, written);
     })
     .catch(() => undefined);
-  const hasEntries = incoming.deleteCount === 0 && suitsEncoder(table, rows.count);
+  const hasEntries = incoming.deleteCount === 0 && suitsEncoder(table, rows.count, stored);
   return {
     entries: hasEntries ? sorters.then((made) => key && made?.get(key.signature)) : undefined,
     files: files.catch(() => undefined),

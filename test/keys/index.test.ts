@@ -129,3 +129,34 @@ describe("the key index", () => {
     expect(existsSync(indexFolder(await loaded(10, { tableType: "copy-on-write" })))).toBe(false);
   });
 });
+
+describe("a batch that needs most of an index", () => {
+  const batchOf = (count, ts) => generated(count, `'key-' || 2 * n as id, ${ts}::bigint as ts, 1::bigint as odd`);
+
+  it.each([
+    ["every row wins", 220_000, "6", 0],
+    // The engine is given the entries that were found in several parts, since their ordering values are long.
+    ["one row is late", 60_000, "if(n = 77, 4, 6) || repeat('x', 300)", 1],
+  ])("is merged without reading a data file when %s", async (_, count, ts, skipped) => {
+    const rowsAt = (total, id, ts) => generated(total, `${id} as id, (${ts})::varchar as ts`);
+    const first = await newTable({ key: "id", ordering: "ts" });
+    await first.upsert(await rowsAt(count, "n", skipped ? "5 || repeat('x', 300)" : "5"));
+    const [table, store] = await openCold(first);
+    const staged = await table.stage("upsert", await rowsAt(count, "n + 1000", ts));
+    expect(store.read).toEqual([]);
+    expect((await staged.publish()).rows).toMatchObject({ updated: count - 1000 - skipped, inserted: 1000, skipped });
+    const sql = "select count(*) n, count(distinct id) ids, count_if(ts like '6%') newer from <TABLE_NAME>";
+    const [{ n, ids, newer }] = await (await table.snapshot()).sql(sql).toArray();
+    expect([n, ids, newer].map(Number)).toEqual([count + 1000, count + 1000, count - skipped]);
+  });
+
+  it("gets the same result from a run that is damaged, which verify notices although the run is in memory", async () => {
+    const [table] = await openCold(await loaded(150_000));
+    const [path] = runsOf(table);
+    expect((await table.upsert(await batchOf(5000, 6))).rows.updated).toBe(5000);
+    writeFileSync(path, readFileSync(path).fill(1, 100_000, 100_100));
+    expect((await table.verify()).problems).toEqual([expect.objectContaining({ kind: "index" })]);
+    const [again] = await openCold(table);
+    expect((await again.upsert(await batchOf(6000, 7))).rows.updated).toBe(6000);
+  });
+});

@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { Dataset, Table } from "../../src/index.ts";
-import { ALL_TYPES, fileBench } from "../support/data-files.ts";
+import { ALL_TYPES, FLAT_TYPES, fileBench, repeating } from "../support/data-files.ts";
 import { describeWith, peerPython, projectRoot, tempFolder } from "../support/environment.ts";
 import { newTable, rowsOf } from "../support/tables.ts";
 import { CHECK, COLUMNS, FIRST_ROWS, writeAndReadBack } from "./foreign-orders.ts";
@@ -50,6 +50,18 @@ describeWith(LAST_INSTALLED, "run scripts/install-peers", "other engines", () =>
     expect(await (await table.snapshot()).count()).toBe(1350);
     await expectReaders(table, { refusing });
   });
+
+  it.each([1, 3, 300])(
+    "read the dictionaries and compressed pages of a batch whose columns have %i values",
+    async (distinct) => {
+      const file = join(tempFolder(), "rows.parquet");
+      await fileBench().rowsOf(`COPY (${repeating(9001, distinct)}) TO '${file}'`);
+      const table = await newTable({ schema: FLAT_TYPES.ddl });
+      await table.insert(await Dataset.open(file));
+      await expectReaders(table, { refusing: [] });
+      await expectReaders(table, { refusing: [], condition: "i64 = 0 or text = 'éé2-end'" });
+    },
+  );
 
   it("read a table whose names need column mapping, with a column added later", async () => {
     const schema = "id int, `first name` string, nested struct<`a b`:int>";

@@ -102,5 +102,14 @@ export const FLAT_TYPES = {
   rows: `SELECT * EXCLUDE (list, people, nested) FROM (${ALL_TYPES.rows})`,
 };
 
+/** Rows of FLAT_TYPES in which each column has at most this many values, and some have NULLs. */
+export function repeating(rowCount, distinct) {
+  const columns = `n::INT id, v % 2 = 0 flag, (v % 256 - 128)::TINYINT i8, (v - 900)::SMALLINT i16, v * -4294967297 i64,
+    (v / 4 - 1)::FLOAT f32, nullif(v, 1) / 7 f64, (v % 1000 * .001)::DECIMAL(3,3) small, (v - 5)::DECIMAL(18,0) medium,
+    ((v - 5) * (1::HUGEINT << 70))::DECIMAL(38,6) large, if(n % 5 = 0, NULL, repeat('é', v % 9) || v || '-end') AS text,
+    unhex(hex(hash(v))) bytes, DATE '1969-12-30' + v::INT AS day, make_timestamptz(v * 999) instant, make_timestamp(-v) wall`;
+  return `SELECT ${columns} FROM (SELECT range n, (hash(range) % ${distinct})::BIGINT v FROM range(${rowCount}))`;
+}
+
 /** Options that leave a few rows to the engine's COPY, as if they were many. */
 export const BY_COPY = { rowCount: 1_000_000, partitionCount: 1 };

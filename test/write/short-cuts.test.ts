@@ -20,7 +20,7 @@ describe("a plain upsert of objects", () => {
     await table.upsert(batch(0, 1));
     const statements = await statementsOf(() => table.upsert(batch(25, 1)));
     expect(statements.filter((text) => /__lakegate_fault|^CREATE TABLE \w+ AS/.test(text))).toEqual([]);
-    expect(statements.length).toBeLessThanOrEqual(5);
+    expect(statements.length).toBeLessThanOrEqual(2);
     expect(statements.filter((text) => text.includes("unread"))).toHaveLength(1);
     expect(await rowsOf(table)).toHaveLength(75);
   });
@@ -74,4 +74,38 @@ it("gives each key to its newest row, whether or not a batch needs ranking", asy
     expect([inserted + updated, skipped]).toEqual([winners, rows.length - winners]);
   }
   expect(await rowsOf(table)).toEqual([...model.values()].sort((a, b) => a.id - b.id));
+});
+
+describe.each([
+  ["boolean", [false, true]],
+  ["tinyint", [-128, -1, 0, 127]],
+  ["smallint", [-32768, -256, -1, 255, 256]],
+  ["int", [-(2 ** 31), -1, 0, 128, 2 ** 24]],
+  ["bigint", [-(2n ** 63n), -(2n ** 32n), -1n, 2n ** 31n, 2n ** 32n, 2n ** 63n - 1n]],
+  ["decimal(38,2)", ["-99999999999999999999999.99", "-0.01", "0.00", "1.28", "99999999999999999999999.99"]],
+  ["float", [-Infinity, -1.5, 0, 0.25, Infinity, NaN]],
+  ["double", [-Infinity, -5e-324, 0, 1e308, Infinity, NaN]],
+  ["string", ["", "a", "a\0", "abcd", "abcdefghijklmnop", "abcdz", "é", "\uffff", "😀"]],
+  ["binary", [[], [0], [0, 0], [127], [128], [255, 0, 0, 0, 0]].map((bytes) => Uint8Array.from(bytes))],
+  ["date", ["0001-01-01", "1969-12-31", "1970-01-01", "9999-12-31"]],
+  ["timestamp", ["1969-12-31T23:59:59.999999Z", "1970-01-01T00:00:00Z", "2027-01-01T00:00:00.000001Z"]],
+])("rows ordered by a %s", (type, rising) => {
+  it("replace just those that are no newer, each in a batch of its own", async () => {
+    const table = await newTable({ schema: `id int, ts ${type}, tie int`, key: "id", ordering: ["ts", "tie"] });
+    // Neighbours each way round, and a tie each way that the second column decides.
+    const contests = rising.flatMap((ts, at) =>
+      at === 0
+        ? []
+        : [
+            [rising[at - 1], ts, 0, 1],
+            [ts, rising[at - 1], 2, 0],
+          ],
+    );
+    contests.push([rising.at(-1), rising.at(-1), 1, 1], [rising.at(-1), rising.at(-1), 0, 0]);
+    await table.upsert(contests.map(([ts], id) => ({ id, ts, tie: 1 })));
+    const updated = [];
+    for (const [id, [, ts, tie]] of contests.entries())
+      updated.push((await table.upsert([{ id, ts, tie }])).rows.updated);
+    expect(updated).toEqual(contests.map((contest) => contest[3]));
+  });
 });

@@ -6,7 +6,7 @@ import { scanTable } from "../../src/dataset/delta-scan.ts";
 import { buildRun } from "../../src/keys/build-run.ts";
 import { indexSpec } from "../../src/keys/index-spec.ts";
 import { quoteText } from "../../src/sql/duckdb/text.ts";
-import { BY_COPY, emptyTable, FLAT_TYPES, fileBench } from "../support/data-files.ts";
+import { BY_COPY, emptyTable, FLAT_TYPES, fileBench, repeating } from "../support/data-files.ts";
 
 const SMALL = { rowCount: 5000 };
 
@@ -62,6 +62,21 @@ describe("the files of a small batch", () => {
     };
     expect(await describeFiles(SMALL)).toEqual(await describeFiles(BY_COPY));
   });
+
+  it.each([1, 2, 3, 9, 256, 257, 1000])(
+    "hold columns of %i values, by dictionaries, with COPY's statistics",
+    async (distinct) => {
+      const { append, expectRows, rowsOf, store } = fileBench();
+      const rows = repeating(9997 + (distinct % 4), distinct);
+      const table = await append(emptyTable(FLAT_TYPES.ddl), rows, { rowCount: 10_000 });
+      await expectRows(scanTable(store, table), rows);
+      const [{ path, stats }] = table.files;
+      const plain = `SELECT path_in_schema FROM parquet_metadata(${quoteText(`${store.location}/${path}`)}) WHERE dictionary_page_offset IS NULL`;
+      expect((await rowsOf(plain)).flat()).toEqual(distinct === 1000 ? ["id", "flag", "text"] : ["id", "flag"]);
+      const copied = await append(emptyTable(FLAT_TYPES.ddl), rows, BY_COPY);
+      expect(JSON.parse(stats)).toEqual(JSON.parse(copied.files[0].stats));
+    },
+  );
 
   it("keep any text, within bounds that a filter can trust", async () => {
     const { append, read, rowsOf, store } = fileBench();
