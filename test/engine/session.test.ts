@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { promisify } from "node:util";
-import { describe, expect, it } from "vitest";
+import { DuckDBResult } from "@duckdb/node-api";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readIntegerColumns, readJsonRows, readRows } from "../../src/engine/duckdb/rows.ts";
 import { Session, withSession } from "../../src/engine/duckdb/session.ts";
 import { columnsOf, dataTypeOf } from "../../src/engine/duckdb/types.ts";
@@ -63,6 +64,17 @@ describe("a session", () => {
       const statement = await session.select(rows);
       expect(statement).toContain(HOST_FUNCTION);
       for (let attempt = 0; attempt < 2; attempt++) for await (const _ of session.stream(statement)) break;
+    }));
+
+  it("has no fetch waiting for JavaScript between chunks, which would make an exit hang", () =>
+    inSession(async (session) => {
+      const fetchChunk = vi.spyOn(DuckDBResult.prototype, "fetchChunk");
+      onTestFinished(() => fetchChunk.mockRestore());
+      const t = fixedSource([field("n", "string")], "SELECT i::VARCHAR AS n FROM range(5000) t(i)");
+      const statement = await session.select(query("select soundex(concat('é', n)) from t", { t }));
+      let chunks = 0;
+      for await (const _ of session.stream(statement)) expect(fetchChunk).toHaveBeenCalledTimes(++chunks);
+      expect(chunks).toBeGreaterThan(1);
     }));
 
   it("frees its tables and folders, even if one cleanup fails", async () => {

@@ -2,7 +2,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { DuckDBConnection, DuckDBDataChunk, DuckDBMaterializedResult, DuckDBResult } from "@duckdb/node-api";
 import { LakegateError } from "../../errors.ts";
-import { emitDuckDb } from "../../sql/index.ts";
+import { emitDuckDb, HOST_FUNCTION } from "../../sql/index.ts";
 import { untilAborted } from "../../store/concurrency.ts";
 import { type Cluster, clusterFor } from "../cluster.ts";
 import { fixedSource, type Need, type Relation, type SourceRelation } from "../relation.ts";
@@ -112,14 +112,16 @@ export class Session {
       result = started;
       onStart?.(started);
       const fetch = (): Promise<DuckDBDataChunk | null> => this.#track(connection, () => started.fetchChunk());
-      for (next = fetch(); ; ) {
-        const chunk = await next;
+      // Node waits at exit for a fetch under way, for ever if that is waiting for JavaScript.
+      const readsAhead = !statement.includes(HOST_FUNCTION);
+      for (;;) {
+        const chunk = await (next ?? fetch());
         // An interrupted stream must not pass for a short one.
         this.assertLive();
         if (!chunk?.rowCount) break;
         // The engine makes the next chunk while this one is used. Its failure is thrown when it is wanted.
-        next = fetch();
-        next.catch(() => {});
+        next = readsAhead ? fetch() : undefined;
+        next?.catch(() => {});
         yield chunk;
       }
       isOver = true;
