@@ -1,5 +1,6 @@
 import { configureEngine, startAhead } from "../engine/duckdb/instance.ts";
 import type * as Lakegate from "../index.ts";
+import type { CheckFlags } from "./check-flags.ts";
 import type { EngineFlags } from "./flags.ts";
 
 export type Library = typeof Lakegate;
@@ -11,7 +12,10 @@ export function loadLibrary({ memoryLimit, threads, tempDirectory }: EngineFlags
 }
 
 /** For a command that is sure to need the engine, which then starts while the library loads. */
-export async function loadLibraryAndEngine({ memoryLimit, threads, tempDirectory }: EngineFlags): Promise<Library> {
+export async function loadLibraryAndEngine(flags: EngineFlags & Pick<CheckFlags, "plugin">): Promise<Library> {
+  // A plugin may configure the engine as it loads.
+  if (flags.plugin?.length) return loadLibrary(flags);
+  const { memoryLimit, threads, tempDirectory } = flags;
   configureEngine({ memoryLimit, threads, tempDirectory });
   await startAhead();
   return import("../index.ts");

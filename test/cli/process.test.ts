@@ -78,6 +78,14 @@ describe("the process", () => {
     expect(states.filter((state) => state === "completed" || state === "inflight")).toEqual([]);
   });
 
+  it.each([["write", "t"], ["validate"]])("lets a plugin configure the engine for %s", async (...command) => {
+    const { run } = workspace({
+      "a.csv": "id\n1\n",
+      "tuned.mjs": `import { configureEngine } from "lakegate"; configureEngine({ threads: 1 }); ${validator("")}`,
+    });
+    expect(await run(...command, "a.csv", "--plugin", "tuned.mjs")).toMatchObject({ status: 0 });
+  });
+
   it("does not pass off a crash as a rejection", async () => {
     const { run } = workspace({
       "a.csv": "id\n1\n",
