@@ -1,7 +1,7 @@
 import { scanTable } from "../dataset/delta-scan.ts";
 import { readInteger } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
-import { query } from "../engine/relation.ts";
+import { query, type Relation } from "../engine/relation.ts";
 import { coverageOf, rowsIn } from "./coverage.ts";
 import type { IndexedTable } from "./find-rows.ts";
 import { type IndexSpec, indexedValuesAndPlace } from "./index-spec.ts";
@@ -43,7 +43,11 @@ async function verifyIndex(
   });
   const names = spec.columns.map(({ name }) => name).join(", ");
   const count = rowsIn(runs.flatMap(({ files }) => files));
-  const looked = await lookUp(session, { store, files: table.files, spec, runs }, { relation: actual, count });
+  const search = (relation: Relation) =>
+    lookUp(session, { store, files: table.files, spec, runs }, { relation, count });
+  const keys = spec.columns.map((_, index) => `k${index}`).join(", ");
+  // A value that is in a great many rows is too much to sort, which is no sign of damage.
+  const looked = (await search(actual)) ?? (await search(query(`select distinct ${keys} from actual`, { actual })));
   if (!looked)
     return [...problems, `An index file on ${names} is damaged. The next write that meets it makes it again.`];
   const found = looked.rows ?? query("select * from actual where false", { actual });

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Dataset, singleResult, Table } from "../../src/index.ts";
+import { Dataset, singleResult, Table, unique } from "../../src/index.ts";
 import { LocalStore } from "../../src/store/local.ts";
 import { newTable, rejection } from "../support/tables.ts";
 
@@ -159,4 +159,11 @@ describe("a batch that needs most of an index", () => {
     const [again] = await openCold(table);
     expect((await again.upsert(await batchOf(6000, 7))).rows.updated).toBe(6000);
   });
+});
+
+it("verifies an index in which one value has more entries than can be sorted", async () => {
+  const table = await newTable({ validators: [unique("email", { action: "warn" })] });
+  await table.insert(await generated(720_000, "if(n % 1000 = 0, n, -1) as email"));
+  expect(runsOf(table)).toHaveLength(1);
+  expect((await table.verify()).problems).toEqual([]);
 });
