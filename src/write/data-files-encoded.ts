@@ -50,6 +50,10 @@ const MOST_UNINDEXED = { rows: 10_000, values: 500_000 };
 const MOST_INDEXED = { rows: 250_000, values: 2_500_000 };
 /** Of all the values, and of one column in one chunk. Longer ones stay in the engine, where their memory is counted. */
 const [MOST_BYTES, MOST_CHUNK_BYTES] = [48 * 2 ** 20, 8 * 2 ** 20];
+/** A column is encoded in one turn of the event loop, which a larger one would hold for too long. */
+const MOST_COLUMN_BYTES = 20 * 2 ** 20;
+/** For fewer rows, reading the clock after each column would cost about as much as copying them. */
+const LEAST_ROWS_PACED = 64;
 /** In all the partitions together. */
 const MOST_COLUMNS = 250_000;
 /** The disk takes a file this large while the merge goes on, and not when it is published. */
@@ -154,7 +158,8 @@ async function gather(session: Session, source: string, gathering: Gathering): P
   const placed = { files: new Uint32Array(CHUNK_ROWS), positions: new Uint32Array(2 * CHUNK_ROWS) };
   const rows = selection(source, fields, partitionBy, [...sorters.keys()]);
   const pace = pacer();
-  let [rowsRead, bytesRead] = [0, 0];
+  let rowsRead = 0;
+  let bytesRead = fields.map(() => 0);
   const streams = rowCount > CHUNK_ROWS;
   const borrowing = { streams, inAnyOrder: streams && partitionBy.length > 0, mostBytes: MOST_CHUNK_BYTES };
   for await (const chunk of borrowChunks(session, rows, borrowing)) {
@@ -167,8 +172,12 @@ async function gather(session: Session, source: string, gathering: Gathering): P
     // What the rows that are yet to come will need is judged by those so far.
     const toCome = (rowCount - rowsRead) / chunk.rowCount;
     rowsRead += chunk.rowCount;
-    bytesRead += sizes.reduce((total, size) => total + size, 0);
-    const isTooMuch = rowsRead > rowCount || (bytesRead / rowsRead) * rowCount > MOST_BYTES;
+    bytesRead = bytesRead.map((bytes, index) => bytes + (sizes[index] as number));
+    const expected = bytesRead.map((bytes) => (bytes / rowsRead) * rowCount);
+    const isTooMuch =
+      rowsRead > rowCount ||
+      expected.some((bytes) => bytes > MOST_COLUMN_BYTES) ||
+      expected.reduce((total, bytes) => total + bytes, 0) > MOST_BYTES;
     if (isTooMuch || partitioner.partitions.length > mostPartitions) return undefined;
 
     const hasNulls = values.map(({ present }) => present.includes(0));
@@ -179,8 +188,10 @@ async function gather(session: Session, source: string, gathering: Gathering): P
         for (const [index, { type }] of fields.entries())
           columns.push(new PlainValues(type, Math.ceil(share * (sizes[index] as number))));
       notePlaces(own, partition, placed);
-      for (const [index, column] of columns.entries())
+      for (const [index, column] of columns.entries()) {
         column.append(values[index] as RawColumn, own, hasNulls[index] as boolean);
+        if (own.length >= LEAST_ROWS_PACED && pace.isDue()) await pace();
+      }
       if (pace.isDue()) await pace();
     }
     for (const [spec, sorter] of sorters) {

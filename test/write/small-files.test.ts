@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { findColumn } from "../../src/contract/columns.ts";
 import { scanTable } from "../../src/dataset/delta-scan.ts";
+import { RawReader } from "../../src/engine/duckdb/vectors.ts";
 import { buildRun } from "../../src/keys/build-run.ts";
 import { indexSpec } from "../../src/keys/index-spec.ts";
+import { PlainValues } from "../../src/parquet/values.ts";
 import { quoteText } from "../../src/sql/duckdb/text.ts";
 import { BY_COPY, emptyTable, FLAT_TYPES, fileBench, repeating } from "../support/data-files.ts";
 
@@ -104,6 +106,34 @@ describe("the files of a small batch", () => {
     ]);
   });
 
+  it("let the event loop run between the columns of a wide chunk", async () => {
+    let [now, turnStart, longest] = [performance.now(), 0, 0];
+    vi.spyOn(performance, "now").mockImplementation(() => now);
+    onTestFinished(() => vi.restoreAllMocks());
+    // On this clock, each step takes a millisecond.
+    for (const [owner, name] of [
+      [RawReader.prototype, "read"],
+      [PlainValues.prototype, "append"],
+    ]) {
+      const step = owner[name];
+      vi.spyOn(owner, name).mockImplementation(function (...args) {
+        if (!turnStart) {
+          turnStart = now;
+          setImmediate(() => {
+            turnStart = 0;
+          });
+        }
+        longest = Math.max(longest, ++now - turnStart);
+        return step.apply(this, args);
+      });
+    }
+    const names = Array.from({ length: 100 }, (_, index) => `c${index}`);
+    const rows = `SELECT ${names.map((name) => `range ${name}`)} FROM range(100)`;
+    await fileBench().stage(emptyTable(names.map((name) => `${name} bigint`).join()), rows, SMALL);
+    expect(longest).toBeGreaterThan(0);
+    expect(longest).toBeLessThan(50);
+  });
+
   it("put both zeros in one partition", async () => {
     const rows = "SELECT 1 id, unnest(['0', '-0', 'nan', '-nan'])::DOUBLE p";
     const files = await fileBench().stage(emptyTable("id int, p double", ["p"]), rows, SMALL);
@@ -113,6 +143,7 @@ describe("the files of a small batch", () => {
   it.each([
     ["a long value", "SELECT range id, repeat('x', CASE WHEN range = 3 THEN 9000000 ELSE 1 END) s FROM range(9)"],
     ["rows that promise to be too many bytes", "SELECT range id, repeat('x', 12000) s FROM range(9)"],
+    ["a column that promises to be too many", "SELECT range id, repeat('x', 5000) s FROM range(9)"],
     ["more rows than were announced", "SELECT range id, 'x' s FROM range(5001)"],
   ])("are left to COPY for %s", async (_, rows) => {
     const { expectRows, stage, store } = fileBench();

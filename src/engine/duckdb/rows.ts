@@ -10,6 +10,7 @@ import {
   type Column,
   type InputChunk,
   pack,
+  type RawColumn,
   range,
   type SlicedColumn,
   viewOf,
@@ -87,7 +88,7 @@ export interface Borrowing extends Pick<StreamOptions, "inAnyOrder"> {
   readonly mostBytes?: number;
 }
 
-type Copier<Copy> = (chunk: DuckDBDataChunk, places: readonly number[]) => Copy;
+type Copier<Copy> = (chunk: DuckDBDataChunk, places: readonly number[]) => Copy | Promise<Copy>;
 
 /** A relation's rows as they are made, for results that may not fit in memory. */
 export function streamChunks(session: Session, relation: Relation): AsyncGenerator<Chunk> {
@@ -111,12 +112,16 @@ export function borrowChunks(
   borrowing: Borrowing,
 ): AsyncGenerator<BorrowedChunk> {
   const readers = relation.schema.map(({ type }) => new RawReader(type, borrowing.mostBytes));
-  const borrow: Copier<BorrowedChunk> = ({ chunk, rowCount }, places) => ({
-    rowCount,
-    columns: readers.map((reader, index) =>
-      reader.read(native().data_chunk_get_vector(chunk, places[index] ?? index), rowCount),
-    ),
-  });
+  const borrow: Copier<BorrowedChunk> = async ({ chunk, rowCount }, places) => {
+    // One chunk of a wide table has millions of values.
+    const pace = pacer();
+    const columns: RawColumn[] = [];
+    for (const [index, reader] of readers.entries()) {
+      if (pace.isDue()) await pace();
+      columns.push(reader.read(native().data_chunk_get_vector(chunk, places[index] ?? index), rowCount));
+    }
+    return { rowCount, columns };
+  };
   return borrowing.streams
     ? streamAs(session, relation, borrow, borrowing.inAnyOrder)
     : readAs(session, relation, borrow);
