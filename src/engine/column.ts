@@ -12,8 +12,6 @@ export const MAX_DEPTH = 32;
 
 export type Column = FixedColumn | VariableColumn | ListColumn | StructColumn;
 
-export type FlatColumn = FixedColumn | VariableColumn;
-
 interface Slots {
   /** One byte for each value: 0 where it is NULL, else 1. */
   readonly present: Uint8Array;
@@ -78,19 +76,6 @@ export interface BorrowedChunk {
 export interface InputChunk {
   readonly rowCount: number;
   readonly columns: readonly (Column | PackedColumn)[];
-}
-
-/** The columns of one or more chunks without nested values, each in one piece. */
-export function joinChunks(chunks: readonly Chunk[]): FlatColumn[] {
-  const [first, ...rest] = chunks.map(({ columns }) => columns) as [FlatColumn[], ...FlatColumn[][]];
-  return first.map((column, index): FlatColumn => {
-    if (rest.length === 0) return column;
-    const pieces = [column, ...rest.map((columns) => columns[index] as FlatColumn)];
-    const present = Buffer.concat(pieces.map((piece) => piece.present));
-    return column.layout === "fixed"
-      ? { layout: "fixed", present, bytes: Buffer.concat((pieces as FixedColumn[]).map(({ bytes }) => bytes)) }
-      : { layout: "variable", present, items: (pieces as VariableColumn[]).flatMap(({ items }) => Array.from(items)) };
-  });
 }
 
 /** A copy that lasts. */

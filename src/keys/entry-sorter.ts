@@ -20,7 +20,7 @@ const SHARD_ENTRIES = 49_152;
 const MOST_SHARD_BITS = 12;
 /** Entries wait in memory up to this share of the engine's limit, and this size. The rest go to a temporary file. */
 const [MEMORY_SHARE, MOST_MEMORY_BYTES] = [1 / 5, 512 * 2 ** 20];
-/** Only a value that is in a great many rows, or billions of rows, make a shard larger. */
+/** A shard is larger only with long carried values, a value that is in a great many rows, or billions of rows. */
 const MOST_SHARD_BYTES = 16 * 2 ** 20;
 const MOST_INSERTED = 8;
 

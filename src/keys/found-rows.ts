@@ -1,4 +1,4 @@
-/** The entries that a search has found, as a relation. Few of them reach the engine only if that is read. */
+/** The entries that a search has found, as a relation. Unless they are many, they reach the engine only if it is read. */
 
 import { copyBytes, GrowingBytes } from "../engine/bytes.ts";
 import { bytesOf, CHUNK_ROWS, type Chunk, type Column } from "../engine/column.ts";
