@@ -1,11 +1,17 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, read, readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { hasCode, withFile } from "./disk.ts";
+import { promisify } from "node:util";
+import { mapConcurrently } from "./concurrency.ts";
+import { DISK_CONCURRENCY, hasCode } from "./disk.ts";
 import type { ByteRange } from "./store.ts";
 
-/** A read this long is worth a trip through the thread pool, which costs as much as ten short reads. */
+/** A read this long is worth a trip through the thread pool, which costs as much as several short reads from memory. */
 const LONG_READ_BYTES = 256 * 1024;
+/** So are all the rest, once this many in a row have taken so long that they must be waiting for the disk. */
+const [TIMED_READS, SLOW_MILLISECONDS] = [16, 0.25];
 const TURN_MILLISECONDS = 8;
+
+const readOnThread = promisify(read);
 
 export function totalLength(ranges: readonly ByteRange[]): number {
   return ranges.reduce((total, { start, end }) => total + end - start, 0);
@@ -19,22 +25,26 @@ export async function readFileRanges(
 ): Promise<Uint8Array | undefined> {
   let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, "r");
-    let at = 0;
-    let turnStart = performance.now();
+    const file = openSync(path, "r");
+    descriptor = file;
+    const left: { at: number; length: number; start: number }[] = [];
+    let [at, count, isSlow] = [0, 0, false];
+    let [turnStart, timedFrom] = [performance.now(), performance.now()];
     for (const { start, end } of ranges) {
       const length = end - start;
-      const read =
-        length < LONG_READ_BYTES
-          ? readSync(descriptor, bytes, at, length, start)
-          : (await withFile(path, "r", (file) => file.read(bytes, at, length, start))).bytesRead;
-      if (read < length) return undefined;
+      if (isSlow || length >= LONG_READ_BYTES) left.push({ at, length, start });
+      else if (readSync(file, bytes, at, length, start) < length) return undefined;
       at += length;
-      if (performance.now() - turnStart < TURN_MILLISECONDS) continue;
-      await setImmediate();
-      turnStart = performance.now();
+      if (isSlow || ++count % TIMED_READS !== 0) continue;
+      isSlow = performance.now() - timedFrom > SLOW_MILLISECONDS;
+      if (performance.now() - turnStart >= TURN_MILLISECONDS)
+        turnStart = await setImmediate().then(() => performance.now());
+      timedFrom = performance.now();
     }
-    return bytes;
+    const whole = await mapConcurrently(left, DISK_CONCURRENCY, async ({ at, length, start }) => {
+      return (await readOnThread(file, bytes, at, length, start)).bytesRead === length;
+    });
+    return whole.includes(false) ? undefined : bytes;
   } catch (error) {
     if (hasCode(error, "ENOENT")) return undefined;
     throw error;

@@ -31,6 +31,8 @@ export interface HeadStart {
 
 /** A larger batch keeps every core busy as it is, so that a lost bet costs more than a won one saves. */
 const MOST_ROWS_BESIDE_MERGE = 250_000;
+/** A larger batch is first looked over for a repeated key, with which the bet would be lost. */
+const MOST_ROWS_UNSEEN = 30_000;
 
 export async function takeHeadStart(
   { session, request }: Attempt,
@@ -45,7 +47,8 @@ export async function takeHeadStart(
   const rows = rowsToStore(incoming, table.schema);
   const isLoad = rows.count > MOST_ROWS_BESIDE_MERGE;
   if (rows.count === 0) return undefined;
-  if (isLoad && (table.files.length > 0 || (await startsWithRepeats(session, keys, incoming)))) return undefined;
+  if (isLoad && table.files.length > 0) return undefined;
+  if (rows.count > MOST_ROWS_UNSEEN && (await startsWithRepeats(session, keys, incoming))) return undefined;
 
   const { key, stored } = indexingOf(contract, table);
   const newFiles = await instant.newFiles();

@@ -59,7 +59,7 @@ const PRECEDENCE: Record<Operation, string[]> = {
   delete: ["arrival is null"],
 };
 
-/** How many rows of a load are looked over for a repeated key before its files are written. */
+/** How many rows of a large batch are looked over for a repeated key before its files are written. */
 const FIRST_ROWS = 20_000;
 
 const WRITES = "arrival = winner and not deletes";
