@@ -1,6 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 
-const TURN_MILLISECONDS = 8;
+const TURN_MILLISECONDS = 5;
+
+/** Tasks go on one to a turn of the event loop, so that their pieces of work do not add up. */
+let lastInLine: Promise<void> = Promise.resolve();
 
 export interface Pace {
   (): Promise<void>;
@@ -14,7 +17,8 @@ export function pacer(): Pace {
   const isDue = (): boolean => performance.now() - turnStart >= TURN_MILLISECONDS;
   const pace = async (): Promise<void> => {
     if (!isDue()) return;
-    await setImmediate();
+    lastInLine = lastInLine.then(() => setImmediate());
+    await lastInLine;
     turnStart = performance.now();
   };
   return Object.assign(pace, { isDue });

@@ -16,7 +16,7 @@ import type { ByteRange } from "../store/store.ts";
 import { type EntryLayout, type EntryRows, hasSameDigest } from "./entries.ts";
 import { bucketOf } from "./run.ts";
 
-const SHARD_ENTRIES = 49_152;
+const SHARD_ENTRIES = 24_576;
 const MOST_SHARD_BITS = 12;
 /** Entries wait in memory up to this share of the engine's limit, and this size. The rest go to a temporary file. */
 const [MEMORY_SHARE, MOST_MEMORY_BYTES] = [1 / 5, 512 * 2 ** 20];

@@ -46,7 +46,7 @@ export interface Found {
 }
 
 /** Each of their buckets may be read, and on a remote store each further step costs a round trip. */
-const KEYS_AT_ONCE = 8192;
+const KEYS_AT_ONCE = 4096;
 const MOST_SORTED = 100_000;
 
 /** As `findRows`, for the files that the runs cover. Undefined if one turns out to be damaged, or the keys cannot be sorted. */
@@ -65,6 +65,7 @@ export async function lookUp(session: Session, searched: Searched, wanted: Wante
   const pace = pacer();
   for await (const shard of entries.sorted()) {
     for (let start = 0; start < shard.length; ) {
+      await pace();
       const step = nextStep(viewOf(shard), start, entries.layout);
       if (step.repeats) tally.outranked = undefined;
       // With more keys than vectors, most of those will be needed. They are then fetched beside the buckets.
@@ -85,9 +86,11 @@ export async function lookUp(session: Session, searched: Searched, wanted: Wante
         ),
       );
       const met = new Uint8Array(step.places.length);
-      for (const some of hits) noteLive(some, deleted, step, met, tally);
+      for (const some of hits) {
+        if (pace.isDue()) await pace();
+        noteLive(some, deleted, step, met, tally);
+      }
       await tally.found.relieve();
-      await pace();
       start = step.end;
     }
   }

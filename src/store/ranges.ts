@@ -8,7 +8,7 @@ import type { ByteRange } from "./store.ts";
 /** A read this long is worth a trip through the thread pool, which costs as much as several short reads from memory. */
 const LONG_READ_BYTES = 256 * 1024;
 /** So are all the rest, once this many in a row have taken so long that they must be waiting for the disk. */
-const [TIMED_READS, SLOW_MILLISECONDS] = [16, 0.25];
+const [TIMED_READS, SLOW_MILLISECONDS] = [48, 0.9];
 const TURN_MILLISECONDS = 8;
 
 const readOnThread = promisify(read);

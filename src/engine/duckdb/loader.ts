@@ -8,7 +8,7 @@ import type { Session } from "./session.ts";
 import { writeVector } from "./vectors.ts";
 
 /** Left to itself, an appender saves up a hundred chunks and then blocks the event loop to store them all. */
-const [MOST_CHUNKS_PER_FLUSH, MOST_BYTES_PER_FLUSH] = [16, 3 * 2 ** 20];
+const [MOST_CHUNKS_PER_FLUSH, MOST_BYTES_PER_FLUSH] = [16, 2 * 2 ** 20];
 
 /** Fills a table of the session's, chunk by chunk. The engine spills it to disk when memory runs short. */
 export class Loader {
