@@ -1,6 +1,6 @@
 /**
- * Sorts entries several times faster than the engine does. Digests are spread evenly, so their first bits cut the entries
- * into shards that each fit in the processor's cache.
+ * Sorts entries sooner than the engine does, because digests are spread evenly: their first bits cut the entries into
+ * shards that each fit in the processor's cache.
  */
 
 import { join } from "node:path";

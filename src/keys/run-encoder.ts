@@ -38,7 +38,7 @@ export class RunEncoder {
     };
   }
 
-  /** The file's bytes, each block valid until the next has been taken. A run that is small enough to keep in memory is one block. */
+  /** The file's bytes, each block valid until the next has been taken. A run that is kept in memory is one block. */
   async *blocks(sorted: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const some of sorted) {
       this.#add(some);

@@ -7,7 +7,7 @@ import type { ByteRange } from "./store.ts";
 
 /** A read this long is worth a trip through the thread pool, which costs as much as several short reads from memory. */
 const LONG_READ_BYTES = 256 * 1024;
-/** So are all the rest, once this many in a row have taken so long that they must be waiting for the disk. */
+/** So are all the rest, once at most this many have taken so long that they must be waiting for the disk. */
 const [TIMED_READS, SLOW_MILLISECONDS] = [48, 0.9];
 const TURN_MILLISECONDS = 8;
 
@@ -35,10 +35,14 @@ export async function readFileRanges(
       if (isSlow || length >= LONG_READ_BYTES) left.push({ at, length, start });
       else if (readSync(file, bytes, at, length, start) < length) return undefined;
       at += length;
-      if (isSlow || ++count % TIMED_READS !== 0) continue;
-      isSlow = performance.now() - timedFrom > SLOW_MILLISECONDS;
-      if (performance.now() - turnStart >= TURN_MILLISECONDS)
-        turnStart = await setImmediate().then(() => performance.now());
+      if (isSlow) continue;
+      const now = performance.now();
+      isSlow = now - timedFrom > SLOW_MILLISECONDS;
+      if (++count % TIMED_READS !== 0) continue;
+      if (now - turnStart >= TURN_MILLISECONDS) {
+        await setImmediate();
+        turnStart = performance.now();
+      }
       timedFrom = performance.now();
     }
     const whole = await mapConcurrently(left, DISK_CONCURRENCY, async ({ at, length, start }) => {
