@@ -40,6 +40,15 @@ export function compareBytes(left: DataView, leftAt: number, right: DataView, ri
   return 0;
 }
 
+/** The same for two values that each follow their 4-byte length. */
+export function compareItems(left: DataView, leftAt: number, right: DataView, rightAt: number): number {
+  const leftLength = left.getInt32(leftAt, true);
+  const rightLength = right.getInt32(rightAt, true);
+  return (
+    compareBytes(left, leftAt + 4, right, rightAt + 4, Math.min(leftLength, rightLength)) || leftLength - rightLength
+  );
+}
+
 /** Bytes that are added to at their end. The room past `length` holds whatever was there before. */
 export class GrowingBytes {
   buffer: Buffer;

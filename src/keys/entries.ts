@@ -1,6 +1,6 @@
 /** An entry is a 16-byte digest, a file's number in its run, a position in that file, and the carried values. */
 
-import { compareBytes, copyBytes } from "../engine/bytes.ts";
+import { compareBytes, compareItems, copyBytes } from "../engine/bytes.ts";
 import { type Column, type FixedColumn, type RawColumn, type SlicedColumn, viewOf, widthOf } from "../engine/column.ts";
 import type { DataType } from "../schema/types.ts";
 import type { IndexSpec } from "./index-spec.ts";
@@ -152,12 +152,7 @@ function compareValues(
   right: DataView,
   rightAt: number,
 ): number {
-  if (width === 0) {
-    const [leftLength, rightLength] = [left.getUint32(leftAt, true), right.getUint32(rightAt, true)];
-    return (
-      compareBytes(left, leftAt + 4, right, rightAt + 4, Math.min(leftLength, rightLength)) || leftLength - rightLength
-    );
-  }
+  if (width === 0) return compareItems(left, leftAt, right, rightAt);
   if (kind === "float") return left.getFloat32(leftAt, true) - right.getFloat32(rightAt, true);
   if (kind === "double") return left.getFloat64(leftAt, true) - right.getFloat64(rightAt, true);
   let order = left.getInt8(leftAt + width - 1) - right.getInt8(rightAt + width - 1);

@@ -32,7 +32,7 @@ export interface WantedRows {
   /** Narrow rows. */
   readonly relation: Relation;
   readonly count: number;
-  /** Its columns that order the rows of a key, which are the first that the index carries. */
+  /** To learn `outranked`: its columns that order the rows of a key, which are the first that the index carries. */
   readonly ordering?: readonly string[];
   /** Their entries, if those are at hand. */
   readonly entries?: EntrySorter | undefined;
@@ -61,7 +61,12 @@ export async function lookUp(session: Session, searched: Searched, wanted: Wante
   if (!entries.canSort) return undefined;
   const layout = layoutOf(spec);
   const masked = runs.flatMap((live) => live.files.filter(({ deletionVector }) => deletionVector));
-  const tally: Tally = { layout, orderingCount: ordering.length, found: new FoundRows(session, spec), outranked: [] };
+  const tally: Tally = {
+    layout,
+    orderingCount: ordering.length,
+    found: new FoundRows(session, spec),
+    outranked: wanted.ordering && [],
+  };
   const pace = pacer();
   for await (const shard of entries.sorted()) {
     for (let start = 0; start < shard.length; ) {

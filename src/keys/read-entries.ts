@@ -1,7 +1,6 @@
 /** The entries of narrow rows, from the engine's digests. */
 
-import type { FixedColumn } from "../engine/column.ts";
-import { CHUNK_ROWS } from "../engine/column.ts";
+import { CHUNK_ROWS, type FixedColumn } from "../engine/column.ts";
 import { borrowChunks } from "../engine/duckdb/rows.ts";
 import type { Session } from "../engine/duckdb/session.ts";
 import type { Relation } from "../engine/relation.ts";

@@ -1,6 +1,6 @@
 /** The least and greatest of some values, in the plain encoding and without a length. */
 
-import { compareBytes } from "../engine/bytes.ts";
+import { compareBytes, compareItems } from "../engine/bytes.ts";
 import { viewOf } from "../engine/column.ts";
 import type { DataType } from "../schema/types.ts";
 import type { PlainRun } from "./values.ts";
@@ -36,10 +36,10 @@ function amongItems({ view, start, end }: PlainRun): Places {
   let [low, high] = [leadOf(view, start), leadOf(view, start)];
   for (let at = start; at < end; at += 4 + view.getInt32(at, true)) {
     const lead = leadOf(view, at);
-    if (lead <= low && isItemBelow(view, at, least)) {
+    if (lead <= low && compareItems(view, at, view, least) < 0) {
       least = at;
       low = lead;
-    } else if (lead >= high && isItemBelow(view, greatest, at)) {
+    } else if (lead >= high && compareItems(view, greatest, view, at) < 0) {
       greatest = at;
       high = lead;
     }
@@ -57,13 +57,6 @@ function leadOf(view: DataView, at: number): number {
     else lower |= view.getUint8(at + 4 + byte) << (56 - 8 * byte);
   }
   return (upper >>> 0) * 2 ** 32 + (lower >>> 0);
-}
-
-function isItemBelow(view: DataView, left: number, right: number): boolean {
-  const leftLength = view.getInt32(left, true);
-  const rightLength = view.getInt32(right, true);
-  const order = compareBytes(view, left + 4, view, right + 4, Math.min(leftLength, rightLength));
-  return order === 0 ? leftLength < rightLength : order < 0;
 }
 
 function amongFloats({ view, start, end, width }: PlainRun): Places | undefined {

@@ -1,30 +1,29 @@
 /** Thrift's compact protocol, as far as Parquet's page headers and footer need it. Fields go in by rising id. */
 
+import { GrowingBytes } from "../engine/bytes.ts";
+
 const [TRUE, FALSE, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 5, 6, 8, 9, 12];
 
 /** Collects a message's bytes. A general Thrift library takes longer over a small file's footer than all else in it. */
 export class ThriftWriter {
-  #bytes: Buffer;
-  #length = 0;
+  readonly #out: GrowingBytes;
   #lastId = 0;
 
   constructor(capacity: number) {
-    this.#bytes = Buffer.allocUnsafe(capacity);
+    this.#out = new GrowingBytes(0, capacity);
   }
 
   get length(): number {
-    return this.#length;
+    return this.#out.length;
   }
 
   bytes(): Buffer {
-    return this.#bytes.subarray(0, this.#length);
+    return this.#out.filled();
   }
 
   /** Bytes that are no part of a message. */
   raw(bytes: Uint8Array): void {
-    this.#reserve(bytes.length);
-    this.#bytes.set(bytes, this.#length);
-    this.#length += bytes.length;
+    this.#out.append(bytes);
   }
 
   /** A struct that is not a field: a whole message, or an item of a list. */
@@ -99,18 +98,15 @@ export class ThriftWriter {
   }
 
   #unsigned(value: number): void {
-    this.#reserve(5);
-    this.#length = writeVarint(this.#bytes, this.#length, value);
+    const out = this.#out;
+    out.reserve(5);
+    out.length = writeVarint(out.buffer, out.length, value);
   }
 
   #byte(value: number): void {
-    this.#reserve(1);
-    this.#bytes[this.#length++] = value;
-  }
-
-  #reserve(more: number): void {
-    const needed = this.#length + more;
-    if (needed > this.#bytes.length) this.#bytes = Buffer.concat([this.bytes()], 2 * needed);
+    const out = this.#out;
+    out.reserve(1);
+    out.buffer[out.length++] = value;
   }
 }
 

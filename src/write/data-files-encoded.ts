@@ -39,7 +39,7 @@ const MOST_INDEXED = { rows: 250_000, values: 2_500_000 };
 const LEAST_SYNCED_EARLY = 256 * 1024;
 
 /** Whether it will try. It may still find the values too long, or the partitions too many. */
-export function suitsEncoder(table: TableShape, rowCount: number, indexes: readonly IndexSpec[]): boolean {
+function suitsEncoder(table: TableShape, rowCount: number, indexes: readonly IndexSpec[]): boolean {
   const most = indexes.length > 0 ? MOST_INDEXED : MOST_UNINDEXED;
   const fields = storable(table.schema);
   return (

@@ -36,8 +36,8 @@ export interface DataFileOptions {
   readonly statsColumns?: readonly string[] | undefined;
   /** Indexes that are about to be refreshed with these files, and that can then be spared reading them. */
   readonly indexes?: readonly IndexSpec[] | undefined;
-  /** Is given their entries before the files are written, if it is so. */
-  readonly onEntries?: (sorters: HeldEntries["sorters"]) => void;
+  /** Before the files are written here, is given their entries, or nothing if those are not gathered. */
+  readonly onEntries?: (sorters?: HeldEntries["sorters"]) => void;
 }
 
 export interface DataFile {
@@ -68,6 +68,7 @@ export async function writeDataFiles(
     const source = await session.select(rows);
     const encoded = await encodeFiles(session, source, table, { folder, prefix, rowCount, indexes, onEntries });
     if (encoded) return encoded;
+    onEntries?.();
     if (partitionCount > MAX_PARTITIONS_PER_WRITE) await refuseTooManyPartitions(session, source, table);
     return copiedFiles(await session.run(copyStatement(source, table, folder, prefix)));
   };

@@ -10,7 +10,6 @@ import type { IndexedTable } from "../keys/find-rows.ts";
 import type { Instant } from "../timeline/instant.ts";
 import type { Change } from "./change.ts";
 import { writeDataFiles } from "./data-files.ts";
-import { suitsEncoder } from "./data-files-encoded.ts";
 import { rowsToStore } from "./incoming.ts";
 import { indexingOf, type RefreshedIndexes, refreshIndexes } from "./indexing.ts";
 import { startsWithRepeats } from "./merge.ts";
@@ -73,9 +72,8 @@ export async function takeHeadStart(
       return refreshIndexes(session, { ...source, table: after }, contract, newFiles, local, written);
     })
     .catch(() => undefined);
-  const hasEntries = incoming.deleteCount === 0 && suitsEncoder(table, rows.count, stored);
   return {
-    entries: hasEntries ? sorters.then((made) => key && made?.get(key.signature)) : undefined,
+    entries: incoming.deleteCount === 0 ? sorters.then((made) => key && made?.get(key.signature)) : undefined,
     files: files.catch(() => undefined),
     indexed,
     keysAreDistinct: isLoad && (await indexed)?.mayRepeatKeys === false,
